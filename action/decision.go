@@ -1,0 +1,15 @@
+package action
+
+// A Decision is what policy says about an act.
+type Decision string
+
+// The decisions, from the mildest to the strictest.
+const (
+	Allow Decision = "allow"
+	Warn  Decision = "warn" // proceeds, and is flagged in the log
+	Ask   Decision = "ask"
+	Block Decision = "block"
+)
+
+// Proceeds reports whether the act may run without a person. The zero Decision may not.
+func (d Decision) Proceeds() bool { return d == Allow || d == Warn }

@@ -1,0 +1,64 @@
+package action
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// The kinds of event. A tool call has no kind.
+const (
+	KindPrompt = "prompt"
+	KindResult = "result"
+)
+
+// The runtimes that caveat reads.
+const (
+	RuntimeShell = "shell"
+	RuntimeFile  = "file"
+	RuntimeMCP   = "mcp"
+	RuntimeHTTP  = "http"
+	RuntimeSDK   = "sdk"
+)
+
+// An Event is one tool call as a runtime reports it, or a prompt or result that feeds its session.
+type Event struct {
+	Kind    string `json:"kind,omitzero"`
+	Runtime string `json:"runtime,omitzero"`
+	Cwd     string `json:"cwd,omitzero"`
+	Session string `json:"session,omitzero"`
+	Actor   string `json:"actor,omitzero"`
+	ID      string `json:"id,omitzero"`
+
+	// Runtime "shell". Dialect is empty for Bash and its kin, or "powershell".
+	Command string `json:"command,omitzero"`
+	Dialect string `json:"dialect,omitzero"`
+
+	// Runtime "file". Operation is "read", "write" (the whole file) or "edit" (a part of it).
+	// For an edit, Content is whatever identifies the change exactly.
+	Operation string `json:"operation,omitzero"`
+	Path      string `json:"path,omitzero"`
+	Content   string `json:"content,omitzero"`
+
+	// Runtimes "mcp", "sdk", "workflow" and "trace".
+	Server    string         `json:"server,omitzero"`
+	Tool      string         `json:"tool,omitzero"`
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+
+	// Runtimes "http", "browser" and "web3".
+	Method  string            `json:"method,omitzero"`
+	URL     string            `json:"url,omitzero"`
+	Headers map[string]string `json:"headers,omitzero"`
+	Body    string            `json:"body,omitzero"`
+	Action  string            `json:"action,omitzero"`
+	Label   string            `json:"label,omitzero"`
+	Params  jsontext.Value    `json:"params,omitzero"`
+
+	// Kind "prompt".
+	Text string `json:"text,omitzero"`
+
+	// Kind "result". An Error that is absent, null, false or "" means success.
+	Output jsontext.Value `json:"output,omitzero"`
+	Error  jsontext.Value `json:"error,omitzero"`
+
+	// Adapter names the way in, such as "claude". Adapters set it; input cannot.
+	Adapter string `json:"-"`
+	// HostAsks says that the host will put a question to a person in its own prompt.
+	HostAsks bool `json:"-"`
+}

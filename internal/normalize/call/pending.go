@@ -1,0 +1,64 @@
+package call
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// Pending is what an earlier part of the event will have put at a path.
+type Pending struct {
+	// Content is a word: a file's text, as far as it is known.
+	Content string
+	Dir     bool
+	// Link is the absolute target of a symbolic link.
+	Link string
+	// Origin is the resolved path that a directory or file was copied or moved from.
+	Origin string
+}
+
+// Expect records what will be at a resolved path.
+func (t *Trace) Expect(path string, pending Pending) {
+	if t.pending == nil {
+		t.pending = map[string]Pending{}
+	}
+	t.pending[path] = pending
+}
+
+// Expected returns what will be at a resolved path. A path within a copied or downloaded
+// directory takes its origin or content from that directory.
+func (t *Trace) Expected(path string) (Pending, bool) {
+	if found, ok := t.pending[path]; ok || len(t.pending) == 0 {
+		return found, ok
+	}
+	for dir := filepath.Dir(path); len(dir) > 1; dir = filepath.Dir(dir) {
+		switch found := t.pending[dir]; {
+		case found.Origin != "":
+			return Pending{Origin: found.Origin + path[len(dir):]}, true
+		case found.Dir && found.Content != "":
+			return Pending{Content: found.Content}, true
+		}
+	}
+	return Pending{}, false
+}
+
+// Resolve follows the links in an absolute path, those that the event itself makes included.
+func (t *Trace) Resolve(path string) string {
+	if !strings.HasPrefix(path, "/") {
+		return path
+	}
+	resolved := t.Facts.Resolve(path)
+	for range len(t.pending) {
+		followed := false
+		for link, pending := range t.pending {
+			if pending.Link != "" && workspace.Within(resolved, link) {
+				resolved, followed = t.Facts.Resolve(pending.Link+resolved[len(link):]), true
+			}
+		}
+		if !followed {
+			break
+		}
+	}
+	return resolved
+}

@@ -1,0 +1,144 @@
+// Package call is the meeting point between the shell, which works out which programs run,
+// and the code and packs that know what each program does.
+package call
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// A Trace gathers what one event does.
+type Trace struct {
+	Facts *workspace.Facts
+	// Workspace is the resolved root of the directory in which the event starts.
+	Workspace string
+	// Digest returns a keyed digest of a value, which tells it from others without revealing it.
+	Digest func(value string) string
+	// History returns what the session has done to files so far.
+	History func() []workspace.Mark
+	// Deadline is when the work must stop.
+	Deadline time.Time
+
+	Actions  []action.Action
+	Inputs   []action.Input
+	Coverage action.Coverage
+	// Gaps say, in plain words, what was not seen.
+	Gaps []string
+	// Marks are what the event would add to the session's history.
+	Marks []workspace.Mark
+	// Concealed are values that must appear only as digests.
+	Concealed []string
+	// Inexact is set when the flow might not tell this event from another, so that its text must.
+	Inexact bool
+
+	pending map[string]Pending
+	notes   map[string]string
+	seen    map[string]bool
+}
+
+// Partial records that some of the event was not seen.
+func (t *Trace) Partial(gap string) {
+	if t.Coverage != action.Opaque {
+		t.Coverage = action.Partial
+	}
+	if len(t.Gaps) < maxGaps && !slices.Contains(t.Gaps, gap) {
+		t.Gaps = append(t.Gaps, gap)
+	}
+}
+
+// maxGaps is as many as a person would read.
+const maxGaps = 8
+
+// Opaque records that the event runs code that was not seen at all.
+func (t *Trace) Opaque(gap string) {
+	t.Partial(gap)
+	t.Coverage = action.Opaque
+}
+
+// Bind makes a fact part of the act, so that an approval lapses when the fact changes.
+func (t *Trace) Bind(name, value string) {
+	if t.first("input\x00" + name + "\x00" + value) {
+		t.Inputs = append(t.Inputs, action.Input{Name: name, Value: value})
+	}
+}
+
+// BindContent binds the content of a file, or a manifest of files, as a keyed digest.
+func (t *Trace) BindContent(name, content string) {
+	sum := sha256.Sum256([]byte(content))
+	t.Bind(name, t.Digest(hex.EncodeToString(sum[:])))
+}
+
+// Conceal keeps a password, a request body or a file's content out of receipts and messages.
+// Wherever the value appears in the act, its keyed digest stands instead.
+func (t *Trace) Conceal(value string) {
+	if value != "" && !slices.Contains(t.Concealed, value) {
+		t.Concealed = append(t.Concealed, value)
+	}
+}
+
+// Late reports whether the deadline has passed. Long loops check it and stop; the event is then held.
+func (t *Trace) Late() bool { return time.Now().After(t.Deadline) }
+
+// Note leaves a fact for later calls of the same event, such as the branch that was just checked out.
+func (t *Trace) Note(key, value string) {
+	if t.notes == nil {
+		t.notes = map[string]string{}
+	}
+	t.notes[key] = value
+}
+
+// Noted returns what an earlier call left with [Trace.Note].
+func (t *Trace) Noted(key string) (string, bool) {
+	value, ok := t.notes[key]
+	return value, ok
+}
+
+// Add records an action, once.
+func (t *Trace) Add(a action.Action) {
+	slices.Sort(a.Traits)
+	a.Traits = slices.Compact(a.Traits)
+	if a.Reversibility == "" {
+		a.Reversibility = usualReversibility(a.Category)
+	}
+	if !word.Known(a.Target) {
+		t.Partial("what " + a.Executable + " acts on is only known when it runs")
+	}
+	key := string(a.Category) + "\x00" + a.Executable + "\x00" + a.Operation + "\x00" + a.System + "\x00" + a.Subject + "\x00" + a.Target
+	for _, param := range a.Params {
+		key += "\x00" + param
+	}
+	for _, trait := range a.Traits {
+		key += "\x01" + string(trait)
+	}
+	if t.first(key) {
+		t.Actions = append(t.Actions, a)
+	}
+}
+
+func (t *Trace) first(key string) bool {
+	if t.seen[key] {
+		return false
+	}
+	if t.seen == nil {
+		t.seen = map[string]bool{}
+	}
+	t.seen[key] = true
+	return true
+}
+
+func usualReversibility(category action.Category) action.Reversibility {
+	switch category {
+	case action.Observation, action.Build, action.WorkspaceEdit:
+		return action.Reversible
+	case action.Deployment, action.InfrastructureChange, action.IdentityAuthority, action.PolicyDegradation:
+		return action.Compensable
+	default:
+		return action.Irreversible
+	}
+}

@@ -1,0 +1,41 @@
+package caveat
+
+import (
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// A Verdict is the gate's answer about one event. No secret from the event is in it.
+type Verdict struct {
+	Decision action.Decision
+	// Reason says in a line or two what will happen, to what, and why it matters.
+	Reason string
+	// Advice tells the agent what to do instead of an act that may not proceed.
+	Advice string
+	// Rule is the id of the policy rule that decided.
+	Rule string
+
+	Act         action.Act
+	Fingerprint string
+	EffectKey   string
+	// Gaps say what was not seen, where coverage is not full.
+	Gaps []string
+
+	// Approval is the id with which a person can approve the act, when Check asks.
+	Approval string
+	// Receipt is the id of the receipt that Check left.
+	Receipt string
+	// Err is the gate's own fault, or the event's, if there was one. The act may then not proceed.
+	Err error
+
+	// encoded is the canonical JSON of Act.
+	encoded []byte
+	// policy is the digest of the policy and settings that decided.
+	policy string
+	// workspace is the root of the directory in which the event happens.
+	workspace string
+	// destination is the target of the action that decided.
+	destination string
+	// marks are what the act adds to its session's history if it runs.
+	marks []workspace.Mark
+}
