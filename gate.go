@@ -5,9 +5,15 @@
 package caveat
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
+	"sync"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/keys"
 	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
@@ -20,18 +26,60 @@ type Options struct {
 	Dir string
 	// Home is the user's home directory. The default is $HOME.
 	Home string
+	// ReadOnly makes a gate that creates and changes nothing, for [Gate.Explain] alone.
+	ReadOnly bool
 }
 
 // A Gate judges events. It is safe for concurrent use, by goroutines and by processes.
 type Gate struct {
 	machine workspace.Machine
 	judge   judge
+	// keys returns usable keys even with an error, but they then last only as long as the gate.
+	keys func() (*keys.Keys, error)
 }
 
 // Open returns a gate. A broken configuration is no error here: the gate then holds every
 // event and says why.
 func Open(options Options) (*Gate, error) {
-	return &Gate{machine: workspace.Machine{Home: options.Home, GateDir: options.Dir, Getenv: os.LookupEnv}}, nil
+	machine, err := locate(options)
+	if err != nil {
+		return nil, err
+	}
+	load := keys.LoadOrCreate
+	if options.ReadOnly {
+		load = keys.Load
+	}
+	return &Gate{machine: machine, keys: sync.OnceValues(func() (*keys.Keys, error) {
+		loaded, err := load(machine.GateDir)
+		if err != nil {
+			return keys.Random(), err
+		}
+		return loaded, nil
+	})}, nil
+}
+
+func locate(options Options) (workspace.Machine, error) {
+	home := cmp.Or(options.Home, os.Getenv("HOME"))
+	if home == "" {
+		return workspace.Machine{}, errors.New("the home directory is unknown; set HOME")
+	}
+	home, homeErr := filepath.Abs(home)
+	dir, dirErr := filepath.Abs(cmp.Or(options.Dir, os.Getenv("CAVEAT_HOME"), filepath.Join(home, ".caveat")))
+	if err := cmp.Or(homeErr, dirErr); err != nil {
+		return workspace.Machine{}, fmt.Errorf("finding the home and state directories: %w", err)
+	}
+	// Without /proc the executable is unknown, and is then guarded only by its name.
+	binary, _ := os.Executable()
+	return workspace.Machine{Home: home, GateDir: dir, GateBinary: binary, Getenv: os.LookupEnv}, nil
+}
+
+// Dir returns the absolute path of the state directory.
+func (g *Gate) Dir() string { return g.machine.GateDir }
+
+// digest returns the keyed digest that stands in for a secret value.
+func (g *Gate) digest(value string) string {
+	loaded, _ := g.keys()
+	return loaded.Digest(value)
 }
 
 // Explain judges an event and records nothing.
