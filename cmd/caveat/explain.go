@@ -1,32 +1,59 @@
 package main
 
 import (
-	"fmt"
+	"errors"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/adapter/explain"
+	"github.com/caveat-gate/caveat/internal/adapter/stream"
 )
 
+// batchGCPercent trades a few megabytes for speed: judging keeps little and discards much.
+const batchGCPercent = 400
+
 func (a *app) explainCommand() *cobra.Command {
-	return &cobra.Command{
+	var batch, asJSON bool
+	command := &cobra.Command{
 		Use:   "explain 'COMMAND'",
 		Short: "Show what a command would do and what the gate would decide",
-		Args:  cobra.ExactArgs(1),
+		Long:  "Explain judges a shell command in the current directory. It runs nothing and records nothing.",
+		Example: `  caveat explain 'git push --force origin main'
+  caveat explain --batch < events.jsonl`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if batch && len(args) > 0 {
+				return errors.New("--batch reads events from standard input and takes no command")
+			}
+			if !batch && len(args) != 1 {
+				return errors.New("give one command, in quotes: caveat explain 'git push origin main'")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			gate, err := a.open()
 			if err != nil {
 				return err
+			}
+			if batch {
+				debug.SetGCPercent(batchGCPercent)
+				return stream.Explain(gate, cmd.InOrStdin(), cmd.OutOrStdout())
 			}
 			cwd, err := os.Getwd()
 			if err != nil {
 				return err
 			}
 			verdict := gate.Explain(caveat.Event{Runtime: action.RuntimeShell, Command: args[0], Cwd: cwd})
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), verdict.Decision, verdict.Reason)
-			return err
+			if asJSON {
+				return stream.WriteAnswer(cmd.OutOrStdout(), &verdict)
+			}
+			return explain.Write(cmd.OutOrStdout(), &verdict)
 		},
 	}
+	command.Flags().BoolVar(&batch, "batch", false, "answer one JSON event on each line of standard input")
+	command.Flags().BoolVar(&asJSON, "json", false, "print the answer as JSON")
+	return command
 }

@@ -31,6 +31,7 @@ func rootCommand() *cobra.Command {
 	// Help lists the commands in this order.
 	root.AddCommand(
 		a.explainCommand(),
+		a.checkCommand(),
 	)
 	return root
 }

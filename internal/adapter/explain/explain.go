@@ -1,0 +1,60 @@
+// Package explain lays a verdict out for a person.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/adapter/paint"
+)
+
+// Write prints the decision and its reason, then the actions, then the act's identity.
+func Write(out io.Writer, v *caveat.Verdict) error {
+	p := paint.For(out)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s  %s\n", p.Decision(v.Decision), action.Printable(v.Reason))
+	if len(v.Act.Actions) > 0 {
+		text.WriteByte('\n')
+	}
+	for i := range v.Act.Actions {
+		each := &v.Act.Actions[i]
+		summary := cmp.Or(each.Summary, strings.TrimSpace(each.Operation+" "+each.Target))
+		fmt.Fprintf(&text, "  %2d. %s\n      %s\n", i+1, action.Printable(summary), p.Dim(action.Printable(details(each))))
+	}
+	text.WriteByte('\n')
+	field := func(name string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				fmt.Fprintf(&text, "  %s %s\n", p.Dim(fmt.Sprintf("%-12s", name)), action.Printable(value))
+				name = ""
+			}
+		}
+	}
+	field("Rule", v.Rule)
+	field("Advice", v.Advice)
+	field("Coverage", string(v.Act.Coverage))
+	field("Not seen", v.Gaps...)
+	field("Fingerprint", v.Fingerprint)
+	field("Effect key", v.EffectKey)
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func details(a *action.Action) string {
+	parts := []string{string(a.Category), a.System + " " + a.Operation}
+	// That a read can be undone says nothing.
+	if a.Category != action.Observation && a.Reversibility != "" {
+		parts = append(parts, string(a.Reversibility))
+	}
+	if a.Subject != "" {
+		parts = append(parts, "as "+a.Subject)
+	}
+	for _, trait := range a.Traits {
+		parts = append(parts, string(trait))
+	}
+	return strings.Join(parts, ", ")
+}

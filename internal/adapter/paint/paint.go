@@ -1,0 +1,53 @@
+// Package paint colours text for a terminal, and leaves it plain for anything else.
+package paint
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/caveat-gate/caveat/action"
+)
+
+// A Painter styles text for one destination. The zero Painter changes nothing.
+type Painter struct{ on bool }
+
+// For returns the painter for a destination. It honours NO_COLOR.
+func For(out io.Writer) Painter {
+	return Painter{on: IsTerminal(out) && os.Getenv("NO_COLOR") == ""}
+}
+
+// IsTerminal reports whether out is a terminal that understands escape sequences.
+func IsTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Bold stresses text.
+func (p Painter) Bold(text string) string { return p.styled("1", text) }
+
+// Dim plays text down.
+func (p Painter) Dim(text string) string { return p.styled("2", text) }
+
+// Decision spells a decision in capitals and in its colour.
+func (p Painter) Decision(decision action.Decision) string {
+	colour := "31"
+	switch decision {
+	case action.Allow:
+		colour = "32"
+	case action.Warn:
+		colour = "36"
+	case action.Ask:
+		colour = "33"
+	}
+	return p.styled("1;"+colour, strings.ToUpper(string(decision)))
+}
+
+func (p Painter) styled(style, text string) string {
+	if !p.on {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
