@@ -76,6 +76,9 @@ func locate(options Options) (workspace.Machine, error) {
 // Dir returns the absolute path of the state directory.
 func (g *Gate) Dir() string { return g.machine.GateDir }
 
+// Home returns the absolute path of the user's home directory.
+func (g *Gate) Home() string { return g.machine.Home }
+
 // digest returns the keyed digest that stands in for a secret value.
 func (g *Gate) digest(value string) string {
 	loaded, _ := g.keys()

@@ -12,6 +12,11 @@ func main() {
 }
 
 func run(args []string) int {
+	if len(args) > 0 && args[0] == "hook" {
+		if status, served := hookDirectly(args[1:]); served {
+			return status
+		}
+	}
 	root := rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/caveat-gate/caveat"
 )
@@ -9,6 +10,11 @@ import (
 // An app holds the flags that every command shares.
 type app struct {
 	options caveat.Options
+}
+
+func (a *app) define(flags *pflag.FlagSet) {
+	flags.StringVar(&a.options.Dir, "dir", "", "state `directory` (default $CAVEAT_HOME, or ~/.caveat)")
+	flags.StringVar(&a.options.Home, "home", "", "the user's home `directory` (default $HOME)")
 }
 
 // open returns the gate that --dir and --home name.
@@ -24,14 +30,16 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVar(&a.options.Dir, "dir", "", "state `directory` (default $CAVEAT_HOME, or ~/.caveat)")
-	root.PersistentFlags().StringVar(&a.options.Home, "home", "", "the user's home `directory` (default $HOME)")
+	a.define(root.PersistentFlags())
 
 	cobra.EnableCommandSorting = false
 	// Help lists the commands in this order.
 	root.AddCommand(
+		a.initCommand(),
 		a.explainCommand(),
 		a.checkCommand(),
+		a.hookCommand(),
+		a.uninstallCommand(),
 	)
 	return root
 }

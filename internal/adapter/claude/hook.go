@@ -1,0 +1,161 @@
+package claude
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/adapter/watchdog"
+)
+
+// Deadline bounds each of a hook's three steps: reading, judging and recording a fault.
+// Together they stay well below the host's time-out.
+const Deadline = 4 * time.Second
+
+// Refused is the exit status that Claude Code honours as a refusal, whatever else went wrong.
+const Refused = 2
+
+// A Gate is the part of [caveat.Gate] that a hook uses.
+type Gate interface {
+	Check(caveat.Event) caveat.Verdict
+}
+
+// A Hook answers one call from Claude Code.
+type Hook struct {
+	Open   func() (Gate, error)
+	Wiring Wiring
+	// Event is the event that the entry was written for. It counts where the payload names none.
+	Event string
+	// Attended is the value of CLAUDE_CODE_SESSION_ATTENDED. A repository can set it, so it chooses
+	// only between a question and a refusal, and the host refuses a question that nobody sees.
+	Attended string
+	Deadline time.Duration
+}
+
+// Serve reads a payload, answers it and returns the exit status.
+func (h *Hook) Serve(in io.Reader, out, diagnostics io.Writer) int {
+	p, err := watchdog.Within(h.Deadline, "waiting for the hook's input to end", func() (payload, error) { return readPayload(in) })
+	p.Event = cmp.Or(p.Event, h.Event)
+	var answer string
+	if err == nil {
+		answer, err = watchdog.Within(h.Deadline, "judging", func() (string, error) { return h.answer(&p) })
+	}
+	if err == nil && answer != "" {
+		_, err = io.WriteString(out, answer)
+	}
+	if err == nil {
+		return 0
+	}
+	cause := action.Printable(err.Error())
+	// Refusing these would undo nothing, or throw away what the person typed.
+	if p.Event == afterTool || p.Event == toolFailed || p.Event == promptSubmitted {
+		fmt.Fprintf(diagnostics, "caveat did not record this %s: %s\n", p.Event, cause)
+		return 0
+	}
+	// The refusal stands whether or not it can be recorded.
+	_, _ = watchdog.Within(h.Deadline, "recording", func() (caveat.Verdict, error) { return h.reject(p.base(), err) })
+	fmt.Fprintf(diagnostics, "caveat refused this because it could not judge it: %s. Try once more; if that fails too, tell the user.\n", cause)
+	return Refused
+}
+
+// answer returns what to print. An act that may proceed gets nothing, since an explicit allow
+// would skip the host's own prompt.
+func (h *Hook) answer(p *payload) (string, error) {
+	switch p.Event {
+	case beforeTool:
+		return h.beforeTool(p)
+	case afterTool, toolFailed:
+		return "", h.feed(p.result())
+	case promptSubmitted:
+		return "", h.feed(p.prompt())
+	case configChange:
+		return h.configChange(p), nil
+	case "":
+		return "", errors.New("the hook's input names no event")
+	}
+	return "", nil
+}
+
+func (h *Hook) beforeTool(p *payload) (string, error) {
+	event, err := p.call()
+	if err != nil {
+		return "", err
+	}
+	gate, err := h.Open()
+	if err != nil {
+		return "", err
+	}
+	// In dontAsk mode the host refuses whatever it would have asked about.
+	event.HostAsks = h.Attended != "0" && p.Mode != "dontAsk"
+	verdict := gate.Check(event)
+	switch {
+	case verdict.Decision.Proceeds():
+		return "", nil
+	case verdict.Decision != action.Ask || !event.HostAsks:
+		return permission("deny", refusal(&verdict)), nil
+	case h.Attended == "1":
+		return permission("ask", "caveat: "+verdict.Reason), nil
+	default:
+		// Either a person or the model may be the one to read this.
+		return permission("ask", refusal(&verdict)), nil
+	}
+}
+
+// refusal tells the model why the act did not run and what to do instead.
+func refusal(v *caveat.Verdict) string {
+	text := "caveat: " + v.Reason + " " + v.Advice
+	if v.Approval != "" && !strings.Contains(text, v.Approval) {
+		text += " The user can allow it by running `caveat approve " + v.Approval + "` in their own terminal."
+	}
+	return strings.TrimSpace(text)
+}
+
+func (h *Hook) feed(event caveat.Event) error {
+	gate, err := h.Open()
+	if err != nil {
+		return err
+	}
+	return gate.Check(event).Err
+}
+
+func (h *Hook) reject(event caveat.Event, cause error) (caveat.Verdict, error) {
+	gate, err := h.Open()
+	if err != nil {
+		return caveat.Verdict{}, err
+	}
+	return gate.Check(event), nil
+}
+
+// configChange keeps a session's old settings if the new ones would turn the gate off.
+func (h *Hook) configChange(p *payload) string {
+	// A skill is no settings file, and the host lets no hook block an administrator's change.
+	if p.File == "" || p.Source == "skills" || p.Source == "policy_settings" {
+		return ""
+	}
+	cause := h.Wiring.vet(p.File)
+	if cause == nil {
+		return ""
+	}
+	// The refusal stands whether or not it can be recorded.
+	_, _ = h.reject(p.base(), cause)
+	reason := "caveat: " + action.Printable(cause.Error()) + ". This session keeps its old settings; the file stays changed."
+	return `{"decision":"block","reason":` + quote(reason) + `,"systemMessage":` + quote(reason) + "}\n"
+}
+
+func permission(decision, reason string) string {
+	return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"` + decision +
+		`","permissionDecisionReason":` + quote(reason) + "}}\n"
+}
+
+func quote(text string) string {
+	// Bytes that are not UTF-8 are the only error, and are replaced.
+	quoted, _ := jsontext.AppendQuote(nil, text)
+	return string(quoted)
+}

@@ -1,0 +1,74 @@
+package jsonedit
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/caveat-gate/caveat/internal/adapter/lines"
+	"github.com/caveat-gate/caveat/internal/disk"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// maxFile is far above any settings file, even one with years of permission rules.
+const maxFile = 8 << 20
+
+// Load reads a file that holds one object. A missing or blank file is an empty object.
+func Load(path string) (*Document, error) {
+	text, err := disk.Read(path, maxFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if len(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(lines.BOM)))) == 0 {
+		text = []byte("{}\n")
+	}
+	d, err := Parse(text)
+	if err == nil && d.Root.Kind() != '{' {
+		err = d.Fault(d.Root, "expected a JSON object")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", path, err)
+	}
+	return d, nil
+}
+
+// Update applies an edit to a file, and reports whether that changed it. The file is replaced
+// whole or not at all, keeps its mode, and stays behind any symbolic link to it.
+func Update(path string, edit func(*Document) error) (changed bool, err error) {
+	d, err := Load(path)
+	if err != nil {
+		return false, err
+	}
+	before := d.text
+	if err := edit(d); err != nil {
+		return false, fmt.Errorf("%s, %w", path, err)
+	}
+	if bytes.Equal(before, d.text) {
+		return false, nil
+	}
+	return true, replace(workspace.New(workspace.Machine{}).Resolve(path), d.text)
+}
+
+func replace(path string, text []byte) error {
+	mode := fs.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(text)
+	if err := cmp.Or(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
