@@ -1,0 +1,171 @@
+// Package guess judges a program that nothing describes, by the verbs and flags that it is given.
+package guess
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+const (
+	// maxWords is how deep a subcommand goes. Later operands are names.
+	maxWords = 4
+	// maxShown is as many arguments as a question has room for.
+	maxShown = 8
+)
+
+// Judge records what a call seems to do. With no sign of harm, it only warns.
+func Judge(c *call.Call) {
+	own := c.Args[:wrapped(c)]
+	noticeCredentials(c, own)
+	sign, category := harm(c, own)
+	if category == "" {
+		c.Unseen(c.Name, "runs "+c.Name+", which caveat does not know")
+		return
+	}
+	c.Opaque("caveat does not know " + c.Name + ", and judged it by its arguments")
+	line := strings.Join(slices.Concat([]string{c.Name}, own[:min(len(own), maxShown)]), " ")
+	c.Do(action.Action{
+		Category: category, Operation: sign, Target: strings.Join(operands(own), " "), Traits: []action.Trait{action.Guessed},
+		Summary: "runs " + line + `, which caveat does not know, but "` + sign + `" suggests ` + consequence(category),
+	})
+}
+
+func consequence(category action.Category) string {
+	switch category {
+	case action.Deployment:
+		return "a change to what is live"
+	case action.Destructive:
+		return "that something is lost"
+	case action.Payment, action.Web3Settlement:
+		return "that money moves"
+	case action.IdentityAuthority:
+		return "a change to who has access"
+	case action.DataBoundary:
+		return "that data leaves this machine"
+	case action.DatabaseMutation:
+		return "that stored data is lost"
+	}
+	return "a change to infrastructure"
+}
+
+func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+// operands returns the arguments that are neither options nor evidently their values.
+func operands(args []string) []string {
+	var found []string
+	for i, arg := range args {
+		if !isOption(arg) && (i == 0 || !listed("names", args[i-1])) {
+			found = append(found, arg)
+		}
+	}
+	return found
+}
+
+// harm returns the word that suggests harm, and its category, or else "".
+func harm(c *call.Call, args []string) (string, action.Category) {
+	if slices.ContainsFunc(args, rehearses) {
+		return "", ""
+	}
+	spoken := subcommand(c, args)
+	mild := ""
+	for i, each := range spoken {
+		category := categoryOf(each)
+		switch {
+		case listed("read", each):
+			return actingFlag(args)
+		case category != "" && listed("noun", each) && i+1 < len(spoken) && looks(spoken[i+1]):
+			return "", ""
+		case category != "":
+			return each, category
+		case mild == "" && (listed("forceful", each) || listed("change", each)):
+			mild = each
+		}
+	}
+	if sign, category := actingFlag(args); category != "" {
+		return sign, category
+	}
+	if sign := production(args, mild != ""); sign != "" {
+		return sign, action.Deployment
+	}
+	if listed("forceful", mild) && slices.ContainsFunc(args, func(arg string) bool { return listed("force", arg) }) {
+		return mild, action.Destructive
+	}
+	return "", ""
+}
+
+// looks reports whether a word after a noun is a reading verb. "deploy dev" and "deploy docs" name a target.
+func looks(next string) bool {
+	return listed("read", next) && !slices.Contains([]string{"dev", "test", "docs", "build", "bundle", "new"}, next)
+}
+
+// rehearses reports whether an argument asks for help or a dry run.
+func rehearses(arg string) bool {
+	name, value, valued := strings.Cut(arg, "=")
+	return isOption(arg) && listed("harmless", name) &&
+		(!valued || slices.Contains([]string{"true", "1", "yes", "client", "server"}, value))
+}
+
+// subcommand returns the words of the program's name, where it is installed, and of its first operands.
+func subcommand(c *call.Call, args []string) []string {
+	var spoken []string
+	if c.Program == c.Name && !slices.Equal(args, []string{"--version"}) {
+		// A name is never evidence of safety, so only its harmful words count.
+		spoken = slices.DeleteFunc(parts(c.Name), func(each string) bool { return categoryOf(each) == "" })
+	}
+	given := operands(args)
+	for i, arg := range given[:min(len(given), maxWords)] {
+		// A later word that names a file is that file, but projects do have a directory named deploy.
+		if each := parts(arg); len(each) > 0 && (i == 0 || c.Facts.Lstat(c.Path(arg)) == nil) {
+			spoken = append(spoken, each...)
+		}
+	}
+	return spoken
+}
+
+func actingFlag(args []string) (string, action.Category) {
+	for _, arg := range args {
+		if name, value, _ := strings.Cut(arg, "="); isOption(arg) && listed("flag", name) && value != "false" {
+			return name, categoryOf(parts(name)[0])
+		}
+	}
+	return "", ""
+}
+
+// production returns an argument that aims the call at the real environment. A switch is enough by
+// itself; a name counts when something is being changed.
+func production(args []string, changes bool) string {
+	for i, arg := range args {
+		name, value, _ := strings.Cut(arg, "=")
+		switch {
+		case name == "--mode" || i > 0 && args[i-1] == "--mode": // how bundlers are told to minify
+		case value == "" && (name == "--prod" || name == "--production"),
+			changes && (listed("production", strings.TrimPrefix(arg, "--")) || listed("production", value)):
+			return arg
+		}
+	}
+	return ""
+}
+
+// noticeCredentials counts the files among the arguments as read, unless they are only put to use.
+func noticeCredentials(c *call.Call, args []string) {
+	for i, arg := range args {
+		option := ""
+		if isOption(arg) {
+			option, arg, _ = strings.Cut(arg, "=")
+		} else if i > 0 {
+			option = args[i-1]
+		}
+		arg = strings.TrimPrefix(arg, "@")
+		if !strings.ContainsAny(arg, "./_") || strings.ContainsAny(arg, ":\n") || !word.Literal(arg) || listed("uses", option) || c.Late() {
+			continue
+		}
+		if info := c.Facts.Stat(c.Path(arg)); info != nil && info.Mode().IsRegular() {
+			c.Draws(files.Read(c, arg))
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package guess
+
+import (
+	_ "embed"
+	"strings"
+	"unicode"
+
+	"github.com/caveat-gate/caveat/action"
+)
+
+// words has one list to a line. The first lists are verbs that are enough for a question, by category.
+//
+//	noun        verbs that also name a thing, as in "release list"
+//	forceful    verbs that matter when forced, or in production
+//	change      verbs that matter in production
+//	read        verbs that only look, or build
+//	flag        options that act as verbs
+//	production  names of the real environment
+//	force       options that skip a safety check
+//	harmless    options that ask for help or a dry run
+//	names       options whose value is a name, and so no verb
+//	uses        options that hand a program a credential to use, not to show
+//	launcher    verbs that run another command
+//	script      options whose value is shell text
+//	command     programs that are recognised when wrapped
+//
+//go:embed words.txt
+var words string
+
+// listed reports whether a word is in the named list.
+func listed(list, word string) bool {
+	_, line, _ := strings.Cut(words, "\n"+list+":")
+	line, _, _ = strings.Cut(line, ";")
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(line, " "+word+" ")
+}
+
+// categoryOf returns the category of a verb that is enough for a question, or "".
+func categoryOf(verb string) action.Category {
+	strong, _, _ := strings.Cut(words, "\nnoun:")
+	at := strings.Index(strong, " "+verb+" ")
+	if at < 0 {
+		return ""
+	}
+	category, _, _ := strings.Cut(strong[strings.LastIndexByte(strong[:at], '\n')+1:], ":")
+	return action.Category(category)
+}
+
+// parts splits a subcommand such as "db:drop", "delete-user" or "deleteUser" into lower-case words.
+// Prose, paths and file names have none.
+func parts(arg string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range arg {
+		switch {
+		case r == '-' || r == '_' || r == ':':
+			spaced.WriteByte(' ')
+		case r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r):
+			return nil
+		case unicode.IsUpper(r) && unicode.IsLower(previous):
+			spaced.WriteString(" " + string(unicode.ToLower(r)))
+		default:
+			spaced.WriteRune(unicode.ToLower(r))
+		}
+		previous = r
+	}
+	return strings.Fields(spaced.String())
+}

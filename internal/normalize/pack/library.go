@@ -1,0 +1,160 @@
+package pack
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/caveat-gate/caveat/internal/disk"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// A Library finds the description of a program, among a user's packs and then the built-in ones.
+// It is safe for concurrent use.
+type Library struct {
+	// Via finds the Go code that packs name. Set it before the library is used.
+	Via func(name string) Via
+
+	userFiles func() []file
+	userPacks func() []userPack
+	builtin   sync.Map // by name, each a *program
+}
+
+// A file is the text of a pack, or the reason why it could not be read.
+type file struct {
+	path, text string
+	err        error
+}
+
+// A userPack has programs, or else an error and the names that it seems to cover.
+type userPack struct {
+	programs []*program
+	names    string
+	err      error
+}
+
+// NewLibrary returns a library with the packs in userDir, which need not exist. It reads nothing yet.
+func NewLibrary(userDir string) *Library {
+	l := &Library{Via: func(string) Via { return nil }}
+	l.userFiles = sync.OnceValue(func() []file { return readDir(userDir) })
+	l.userPacks = sync.OnceValue(func() []userPack {
+		var packs []userPack
+		for _, each := range l.userFiles() {
+			programs, err := l.check(each)
+			if err != nil {
+				packs = append(packs, userPack{names: salvageNames(each), err: err})
+			} else {
+				packs = append(packs, userPack{programs: programs})
+			}
+		}
+		return packs
+	})
+	return l
+}
+
+// Handler returns the handler of a program, or nil if no pack describes it.
+func (l *Library) Handler(name string) call.Handler {
+	if handler := l.UserHandler(name); handler != nil {
+		return handler
+	}
+	p, err := l.loadBuiltin(name, 0)
+	return l.handler(p, err)
+}
+
+// UserHandler is [Library.Handler] for the user's own packs alone.
+func (l *Library) UserHandler(name string) call.Handler {
+	var found *program
+	for _, pack := range l.userPacks() {
+		if covers(pack.names, name) {
+			return l.handler(nil, pack.err)
+		}
+		for _, p := range pack.programs {
+			if found == nil && covers(p.Names, name) {
+				found = p
+			}
+		}
+	}
+	return l.handler(found, nil)
+}
+
+func (l *Library) handler(p *program, err error) call.Handler {
+	switch {
+	case err != nil:
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		return func(c *call.Call) { c.Unreadable("runs " + c.Name + ", whose pack is broken (" + first + ")") }
+	case p != nil:
+		return func(c *call.Call) { l.judge(p, c) }
+	}
+	return nil
+}
+
+// Version returns a digest of the user's packs, or "" if there are none.
+func (l *Library) Version() string {
+	if len(l.userFiles()) == 0 {
+		return ""
+	}
+	sum := sha256.New()
+	for _, each := range l.userFiles() {
+		fmt.Fprintf(sum, "%q %t %d %s", filepath.Base(each.path), each.err != nil, len(each.text), each.text)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// Files returns the paths of the user's packs.
+func (l *Library) Files() []string {
+	var paths []string
+	for _, each := range l.userFiles() {
+		paths = append(paths, each.path)
+	}
+	return paths
+}
+
+func readDir(dir string) []file {
+	if dir == "" {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		// Any program might be described in there.
+		return []file{{path: dir, text: `names = "*"`, err: err}}
+	}
+	var files []file
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".toml") && !strings.HasPrefix(name, ".") {
+			files = append(files, readFile(filepath.Join(dir, name)))
+		}
+	}
+	return files
+}
+
+func readFile(path string) file {
+	content, err := disk.Read(path, workspace.MaxFile)
+	text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
+	return file{path: path, text: text, err: err}
+}
+
+// salvageNames finds the programs that a broken pack was meant to describe. The file's own name counts.
+func salvageNames(f file) string {
+	names := strings.TrimSuffix(filepath.Base(f.path), ".toml")
+	for _, value := range nameValues(f.text) {
+		names += " " + value
+	}
+	return names
+}
+
+// covers reports whether a list of names, separated by spaces, has the name.
+func covers(names, name string) bool {
+	for each := range strings.FieldsSeq(names) {
+		if prefix, open := strings.CutSuffix(each, "*"); each == name || open && strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,209 @@
+package pack
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+const (
+	sourceNames = "-- operands last leading command verb values args program dir stdin piped shown remote"
+	filterNames = "host loopback path base stem exists isdir join split lower after before"
+)
+
+// isReserved reports whether the name is that of a source that every program has.
+func isReserved(name string) bool {
+	n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "word"), ".."))
+	return err == nil && n > 0 || slices.Contains(strings.Fields(sourceNames), name)
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func (in *Invocation) source(name string) []value {
+	switch operands := in.Operands(); {
+	case name == "operands":
+		return arguments(operands)
+	case name == "last":
+		return arguments(operands[max(len(operands)-1, 0):])
+	case name == "leading":
+		return arguments(operands[:max(len(operands)-1, 0)])
+	case name == "--":
+		if in.Parsed.Dashes < 0 || in.Parsed.Dashes > len(in.Parsed.Operands) {
+			return nil
+		}
+		return arguments(in.Parsed.Operands[in.Parsed.Dashes:])
+	case name[0] == '-' || name == "values":
+		var values []value
+		for _, option := range in.Parsed.Options {
+			if option.Name == name || name == "values" {
+				values = append(values, arguments(option.Values)...)
+			}
+		}
+		return values
+	case '1' <= name[0] && name[0] <= '9':
+		number, open := strings.CutSuffix(name, "..")
+		return arguments(nth(operands, number, open))
+	case name == "args":
+		return arguments(slices.Clone(in.Args))
+	}
+	if text := in.scalar(name); text != "" {
+		return []value{{text: text}}
+	}
+	return nil
+}
+
+// scalar returns a source that has at most one value.
+func (in *Invocation) scalar(name string) string {
+	switch name[0] {
+	case '$':
+		text, _ := in.Shell.Getenv(name[1:])
+		return text
+	case '=':
+		text, _ := in.fill(name[1:])
+		return text
+	case '@':
+		return in.setting(name[1:])
+	}
+	switch words := in.Words(); name {
+	case "command":
+		return strings.Join(words, " ")
+	case "verb":
+		return strings.Join(words[max(len(words)-1, 0):], "")
+	case "program":
+		return in.Name
+	case "dir":
+		return in.Dir
+	case "stdin":
+		return in.Stdin
+	case "piped":
+		return flag(in.Piped)
+	case "shown":
+		return flag(in.Shown)
+	case "remote":
+		return flag(in.Remote())
+	}
+	if number, ok := strings.CutPrefix(name, "word"); ok && isReserved(name) {
+		return strings.Join(nth(in.Words(), number, false), "")
+	}
+	return in.Var(name)
+}
+
+func flag(set bool) string {
+	if set {
+		return "true"
+	}
+	return ""
+}
+
+// nth returns one element, counted from 1, and those after it if open.
+func nth(list []string, number string, open bool) []string {
+	n, err := strconv.Atoi(number)
+	switch {
+	case err != nil || n < 1 || n > len(list):
+		return nil
+	case open:
+		return list[n-1:]
+	}
+	return list[n-1 : n]
+}
+
+func arguments(list []string) []value {
+	values := make([]value, len(list))
+	for i := range list {
+		values[i] = value{text: list[i], argument: &list[i]}
+	}
+	return values
+}
+
+func (in *Invocation) filter(name, parameter string, values []value) []value {
+	switch {
+	case len(values) == 0:
+		return nil
+	case name == "join":
+		return []value{{text: joined(values)}}
+	case name == "loopback":
+		if slices.ContainsFunc(values, func(v value) bool { return !in.loopback(v.text) }) {
+			return nil
+		}
+		return values
+	}
+	var kept []value
+	for _, each := range values {
+		switch name {
+		case "exists", "isdir":
+			if there, dir := in.exists(each.text); there && (dir || name == "exists") {
+				kept = append(kept, each)
+			}
+		case "split":
+			for part := range strings.SplitSeq(each.text, ",") {
+				kept = append(kept, value{text: part})
+			}
+		default:
+			if text := in.convert(name, parameter, each.text); text != "" {
+				kept = append(kept, value{text: text})
+			}
+		}
+	}
+	return kept
+}
+
+func (in *Invocation) convert(filter, parameter, text string) string {
+	switch filter {
+	case "host":
+		return hostOf(text)
+	case "path":
+		return in.Resolve(in.Path(text))
+	case "base":
+		return path.Base(text)
+	case "stem":
+		return strings.TrimSuffix(text, path.Ext(text))
+	case "lower":
+		return strings.ToLower(text)
+	}
+	before, after, _ := strings.Cut(text, parameter)
+	if filter == "after" {
+		return after
+	}
+	return before
+}
+
+// exists reports whether a path is there, or will be when the call runs, and whether it is a directory.
+func (in *Invocation) exists(name string) (there, dir bool) {
+	if !word.Literal(name) {
+		return word.IsGlob(name), false
+	}
+	resolved := in.Resolve(in.Path(name))
+	if pending, ok := in.Expected(resolved); ok {
+		return true, pending.Dir
+	}
+	info := in.Facts.Lstat(resolved)
+	return info != nil, info != nil && info.IsDir()
+}
+
+func (in *Invocation) loopback(address string) bool {
+	if strings.HasPrefix(address, "/") || strings.HasPrefix(address, "unix:") {
+		return !in.Remote()
+	}
+	host := hostOf(address)
+	return address != "" && !strings.Contains(address, ",") && word.Known(host) && in.Loopback(host)
+}
+
+// hostOf returns the host in a URL, or in "user@host:port".
+func hostOf(address string) string {
+	if scheme, rest, ok := strings.Cut(address, "://"); ok && !strings.ContainsAny(scheme, "/?#") {
+		address = rest
+	}
+	if end := strings.IndexAny(address, "/?#\\"); end >= 0 {
+		address = address[:end]
+	}
+	address = strings.ToLower(address[strings.LastIndexByte(address, '@')+1:])
+	if inner, ok := strings.CutPrefix(address, "["); ok {
+		address, _, _ = strings.Cut(inner, "]")
+	} else if host, port, _ := strings.Cut(address, ":"); !strings.Contains(port, ":") && !word.Vague(port) {
+		address = host // a port that could be any text could also hold an @
+	}
+	return address
+}

@@ -1,0 +1,116 @@
+package pack
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// spell gives the call's step its canonical arguments: variables, options, "--", then operands.
+func (in *Invocation) spell() {
+	spelt, folded := in.spellVars()
+	if !in.Parsed.Understood() || !in.reading.exact {
+		in.Respell(slices.Concat(spelt, []string{"?"}, in.Args))
+		return
+	}
+	if in.program.Anywhere && in.portable() {
+		for _, argument := range in.named {
+			*argument = in.canonicalPath(*argument)
+		}
+		in.Anywhere()
+	}
+	spelt = append(spelt, in.Parsed.CanonicalOptions(folded...)...)
+	operands := in.Parsed.Operands
+	// Between operands, "--" can separate a program's own from its child's.
+	if at := in.Parsed.Dashes; at > 0 && at < len(operands) && (in.program.subcommands || !in.program.Anywhere) {
+		spelt = append(spelt, "@"+strings.Repeat(".", at))
+	}
+	if len(operands) > 0 {
+		spelt = append(append(spelt, "--"), operands...)
+	}
+	in.Respell(spelt)
+}
+
+// spellVars returns "name=value" for each variable that is set, and the options that those stand for.
+func (in *Invocation) spellVars() (spelt, folded []string) {
+	for name, sources := range in.program.Vars {
+		value := in.Var(name)
+		option, _, _ := strings.Cut(sources, "|")
+		option = strings.TrimSpace(option)
+		if given := in.Parsed.Values(option); len(given) == 1 && given[0] == value && value != "" && !in.couldBePath(value) {
+			folded = append(folded, option)
+		}
+	}
+	if len(in.vars) == 0 {
+		return nil, nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.vars)) {
+		if value := in.vars[name]; value != "" {
+			spelt = append(spelt, name+"="+value)
+		}
+	}
+	return spelt, folded
+}
+
+// portable reports whether nothing depends on the working directory but the paths that effects named.
+func (in *Invocation) portable() bool {
+	if in.rooted || len(in.Step.Env) > 0 || in.Host != nil || !in.outcome.decides() {
+		return false
+	}
+	named := make(map[*string]bool, len(in.named))
+	for _, argument := range in.named {
+		named[argument] = true
+	}
+	for _, each := range slices.Concat(arguments(in.Operands()), in.source("values")) {
+		if named[each.argument] && !word.Known(each.text) || !named[each.argument] && in.couldBePath(each.text) {
+			return false
+		}
+	}
+	return true
+}
+
+// couldBePath reports whether an argument might be, or hold, a relative path.
+func (in *Invocation) couldBePath(argument string) bool {
+	if !word.Literal(argument) {
+		return true
+	}
+	parts := strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune("=@,: ", r) })
+	return len(parts) > 2*maxWords || slices.ContainsFunc(append(parts, argument), func(part string) bool {
+		if strings.HasPrefix(part, "//") && strings.Contains(argument, "file") { // file://relative
+			part = part[2:]
+		}
+		if part == "" || part[0] == '/' {
+			return false
+		}
+		there, _ := in.exists(part)
+		return there || part[0] == '.' || hasExtension(part)
+	})
+}
+
+// hasExtension catches files that are yet to be made, or that the program is to write.
+func hasExtension(name string) bool {
+	switch path.Ext(name) {
+	case ".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".sql", ".zip", ".gz", ".tgz", ".tar", ".pem", ".log", ".out", ".sh":
+		return true
+	}
+	return false
+}
+
+// canonicalPath resolves all of a path but its last element, since programs differ in whether they follow that.
+func (in *Invocation) canonicalPath(argument string) string {
+	absolute := in.Path(argument)
+	trimmed := strings.TrimRight(absolute, "/")
+	dir, last := path.Split(trimmed)
+	if !word.Literal(dir) || last == "" {
+		return absolute
+	}
+	resolved := strings.TrimSuffix(in.Resolve(dir), "/") + "/" + last
+	if info := in.Facts.Lstat(resolved); trimmed != absolute && (info == nil || info.Mode()&fs.ModeDir == 0) {
+		resolved += "/" // it follows a link, or picks the directories among a glob's matches
+	}
+	return resolved
+}
