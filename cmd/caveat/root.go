@@ -39,6 +39,7 @@ func rootCommand() *cobra.Command {
 		a.explainCommand(),
 		a.checkCommand(),
 		a.hookCommand(),
+		a.packCommand(),
 		a.uninstallCommand(),
 	)
 	return root
