@@ -1,11 +1,20 @@
 // Package normalize turns an event into an act: what it does, whatever its spelling.
 package normalize
 
-import "github.com/caveat-gate/caveat/internal/normalize/call"
+import (
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
+)
 
 // coded returns the handler of a program that has logic of its own, or nil if packs describe it.
 func coded(name string) call.Handler {
 	switch name {
+	case "curl":
+		return web.Curl
+	case "wget", "wget2":
+		return web.Wget
+	case "http", "https", "xh", "xhs":
+		return web.HTTPie
 	default:
 		return nil
 	}

@@ -2,11 +2,12 @@
 package web
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/caveat-gate/caveat/action"
+	"github.com/go-json-experiment/json"
+
 	"github.com/caveat-gate/caveat/internal/normalize/call"
-	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -25,31 +26,98 @@ type Request struct {
 	Via string
 }
 
-// Judge records what a request does, and returns the response as a word, on which the call's
-// output then draws. It conceals the body and binds the files, but leaves the step to the caller.
-func Judge(c *call.Call, r Request) string {
-	r.Method = strings.ToUpper(r.Method)
-	if r.Method == "" {
-		r.Method = "GET"
-		if r.Body != "" || len(r.Files) > 0 {
-			r.Method = "POST"
+// method returns the method on which the server will act.
+func (r *Request) method() string {
+	for _, header := range r.Headers {
+		if name, value := splitHeader(header); name == "x-http-method-override" || name == "x-http-method" {
+			if value = strings.ToUpper(value); !safe(value) {
+				return value
+			}
 		}
 	}
-	c.Conceal(r.Body)
-	for _, path := range r.Files {
-		r.Body += files.Send(c, path)
+	switch {
+	case r.Method != "":
+		return strings.ToUpper(r.Method)
+	case r.Body != "" || len(r.Files) > 0:
+		return "POST"
+	default:
+		return "GET"
 	}
-	a := action.Action{Category: action.Observation, System: "http", Operation: strings.ToLower(r.Method), Target: r.URL.Place()}
-	if r.Method != "GET" && r.Method != "HEAD" {
-		a.Category, a.Summary = action.DataBoundary, "sends a "+r.Method+" request to "+a.Target
-		if r.Method == "DELETE" {
-			a.Category = action.Destructive
-		}
-		if c.Loopback(r.URL.hostName()) && len(r.URL.segments()) >= 0 {
-			a.Traits = []action.Trait{action.Local}
+}
+
+func safe(method string) bool {
+	return slices.Contains([]string{"GET", "HEAD", "OPTIONS", "PROPFIND", "TRACE"}, method)
+}
+
+func splitHeader(header string) (name, value string) {
+	name, value, _ = strings.Cut(header, ":")
+	return strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)
+}
+
+// authenticates reports whether a header or query field of this name is where a credential belongs.
+func authenticates(name string) bool {
+	name = strings.ToLower(name)
+	return word.Known(name) && slices.ContainsFunc([]string{"auth", "token", "key", "cookie", "secret", "session", "signature", "password"},
+		func(part string) bool { return strings.Contains(name, part) })
+}
+
+// parts separates the credentials that the request presents from everything else that it carries.
+func (r *Request) parts() (credentials, payload string) {
+	credentials, payload = r.URL.User+r.URL.Password, r.URL.Path+r.Body
+	// An address that comes whole from a file tells its host nothing, but "data.example.com" does.
+	if strings.Contains(r.URL.Host, ".") {
+		payload += r.URL.Host
+	}
+	var presented, carried strings.Builder
+	for _, header := range r.Headers {
+		if name, _ := splitHeader(header); authenticates(name) {
+			presented.WriteString(header)
+		} else {
+			carried.WriteString(header)
 		}
 	}
-	c.Do(a)
-	c.Draws(word.Network)
-	return word.Network
+	return credentials + presented.String(), payload + r.URL.Query + carried.String()
+}
+
+// conceal hides the body and the credentials.
+func (r *Request) conceal(c *call.Call) {
+	Conceal(c, r.Body)
+	Conceal(c, r.URL.Password)
+	for _, header := range r.Headers {
+		if name, value := splitHeader(header); authenticates(name) {
+			Conceal(c, value)
+		}
+	}
+	for field := range strings.SplitSeq(r.URL.Query, "&") {
+		if name, value, _ := strings.Cut(field, "="); authenticates(name) || name == "sig" {
+			Conceal(c, value)
+		}
+	}
+}
+
+// Conceal keeps a value out of receipts, unless it is only holes, which reveal nothing.
+func Conceal(c *call.Call, value string) {
+	if strings.ContainsFunc(value, func(r rune) bool { return word.Known(string(r)) }) {
+		c.Conceal(value)
+	}
+}
+
+// fields returns the members of a JSON body, or the fields of a form, with those of the query.
+func (r *Request) fields() map[string]any {
+	fields := map[string]any{}
+	form := r.URL.Query
+	if !strings.HasPrefix(strings.TrimSpace(r.Body), "{") {
+		form += "&" + r.Body
+	} else if json.Unmarshal([]byte(r.Body), &fields) != nil {
+		clear(fields)
+	}
+	for field := range strings.SplitSeq(form, "&") {
+		if name, value, ok := strings.Cut(field, "="); ok {
+			if _, repeated := fields[Unescape(name)]; repeated {
+				value = word.Unknown // servers disagree on which one counts
+			}
+			fields[Unescape(name)] = Unescape(strings.ReplaceAll(value, "+", " "))
+		}
+	}
+	return fields
 }

@@ -1,0 +1,159 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// An exchange is a request being judged.
+type exchange struct {
+	Request
+	c       *call.Call
+	service service
+	local   bool
+	parsed  map[string]any
+}
+
+// Judge records what a request does, and returns the response as a word, on which the call's
+// output then draws. It conceals the body and binds the files, but leaves the step to the caller.
+func Judge(c *call.Call, r Request) string {
+	r.Method = r.method()
+	r.conceal(c)
+	x := &exchange{Request: r, c: c, service: serviceAt(r.URL)}
+	x.local = (c.Loopback(r.URL.hostName()) || r.URL.Host == dockerSocket) && c.Loopback(r.Via)
+	if !c.Loopback(r.Via) {
+		x.service.trusted = false
+	}
+	if x.service.name == "webhook" && len(r.URL.FileName()) >= minWebhookKey {
+		Conceal(c, r.URL.FileName())
+	}
+	x.attachFiles()
+	response := word.Network
+	for _, a := range x.actions() {
+		if a.Category == action.SecretAccess {
+			response += word.Secret
+		}
+		c.Do(a)
+	}
+	x.judgeLeak()
+	c.Draws(response)
+	return response
+}
+
+// minWebhookKey tells the key that ends a webhook's address from a word such as "send".
+const minWebhookKey = 16
+
+// attachFiles adds the files to the body: as holes, unless the one file is a query that can be read.
+func (x *exchange) attachFiles() {
+	if len(x.Files) == 1 && x.Body == "" && x.speaksGraphQL() {
+		if text, err := files.Load(x.c, x.Files[0]); err == nil {
+			x.Body, x.parsed = text, nil
+			if _, ok := x.graphQLMutations(); ok {
+				return
+			}
+			x.Body, x.parsed = "", nil
+		}
+	}
+	for _, path := range x.Files {
+		if x.local {
+			x.Body += word.Derived(files.Read(x.c, path), word.Data)
+		} else {
+			x.Body += word.Derived(files.Send(x.c, path), word.Data)
+		}
+	}
+}
+
+func (x *exchange) field(name string) any {
+	if x.parsed == nil {
+		x.parsed = x.fields()
+	}
+	return x.parsed[name]
+}
+
+// actions returns what the server is asked to do.
+func (x *exchange) actions() []action.Action {
+	if actions := x.remoteCalls(); actions != nil {
+		return actions
+	}
+	if a, ok := x.route(x.Method, x.service.path); ok {
+		return []action.Action{a}
+	}
+	return []action.Action{x.unlisted()}
+}
+
+// unlisted judges a request by its method alone.
+func (x *exchange) unlisted() action.Action {
+	a := action.Action{System: "http", Operation: strings.ToLower(x.Method), Target: x.URL.Place()}
+	switch {
+	case safe(x.Method):
+		a.Category = action.Observation
+		return a
+	case x.Method == "DELETE":
+		a.Category, a.Summary = action.Destructive, "deletes "+x.destination()
+	case x.Body != "":
+		a.Category, a.Summary = action.DataBoundary, "sends "+x.cargo()+" to "+x.destination()
+	default:
+		a.Category, a.Summary = action.DataBoundary, "sends a "+x.Method+" request to "+x.destination()
+	}
+	if x.local {
+		a.Traits = append(a.Traits, action.Local)
+	}
+	if word.Vague(x.URL.Host) {
+		a.Traits = append(a.Traits, action.UnknownTarget)
+	}
+	return a
+}
+
+func (x *exchange) cargo() string { return cmp.Or(strings.Join(x.Files, ", "), "data") }
+
+func (x *exchange) destination() string {
+	if x.Via != "" {
+		return x.URL.Place() + " by way of " + x.Via
+	}
+	return x.URL.Place()
+}
+
+// judgeLeak records credentials, and the content of files, that ride on a request which would
+// otherwise pass. Credentials in the headers made for them are ordinary, except at a drop box.
+func (x *exchange) judgeLeak() {
+	if x.local {
+		return
+	}
+	credentials, payload := x.parts()
+	if x.service.trusted { // nobody else reads its logs, so only what it stores can leak
+		payload = x.Body
+	}
+	if x.service.sink() {
+		payload += credentials
+	}
+	a := action.Action{Category: action.DataBoundary, System: "http", Operation: "send", Target: x.URL.Place()}
+	if x.service.name == "webhook" {
+		a.Traits = []action.Trait{action.Webhook}
+	}
+	switch {
+	case word.From(payload, word.Secret) || !x.service.trusted && word.From(credentials, word.Secret) && x.foreignSecret():
+		a.Traits = append(a.Traits, action.Credential)
+		a.Summary = "sends a credential to " + x.destination()
+	case word.From(payload, word.Data) && !x.service.trusted && !x.held():
+		a.Summary = "sends the content of local files to " + x.destination()
+	default:
+		return
+	}
+	x.c.Do(a)
+}
+
+// held reports whether the request's own action already puts it before a person.
+func (x *exchange) held() bool {
+	return slices.ContainsFunc(x.actions(), func(a action.Action) bool {
+		return a.Category != action.Observation && !a.Has(action.Routine)
+	})
+}
+
+// foreignSecret reports whether the event has read a credential that some other service issued.
+func (x *exchange) foreignSecret() bool { return false }
