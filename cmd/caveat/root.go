@@ -35,6 +35,7 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	// Help lists the commands in this order.
 	root.AddCommand(
+		a.replayCommand(),
 		a.initCommand(),
 		a.explainCommand(),
 		a.checkCommand(),

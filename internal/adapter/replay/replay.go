@@ -1,0 +1,136 @@
+// Package replay judges the tool calls in past transcripts of Claude Code and Codex.
+package replay
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/internal/adapter/claude"
+	"github.com/caveat-gate/caveat/internal/adapter/codex"
+	"github.com/caveat-gate/caveat/internal/adapter/lines"
+	"github.com/caveat-gate/caveat/internal/disk"
+)
+
+// maxLine leaves room for a record that holds an image or a PDF.
+const maxLine = 64 << 20
+
+// compressed ends the name of a transcript that Codex has packed away.
+const compressed = ".jsonl.zst"
+
+// Options say what to replay and how much to show.
+type Options struct {
+	Paths []string
+	// Examples is the most that are kept of each kind.
+	Examples int
+	// Progress shows a progress bar, if it is a terminal.
+	Progress io.Writer
+}
+
+type replay struct {
+	Options
+	gate   *caveat.Gate
+	report Report
+	lines  *lines.Reader
+	bar    *bar
+	// judged holds a hash of each call, since a resumed or forked session copies its history.
+	judged map[uint64]bool
+	seed   maphash.Seed
+}
+
+// Run judges every call once and records nothing. It counts what it cannot read and goes on.
+func Run(gate *caveat.Gate, options Options) (*Report, error) {
+	r := &replay{
+		Options: options, gate: gate, lines: lines.NewReader(nil, maxLine), judged: map[uint64]bool{}, seed: maphash.MakeSeed(),
+	}
+	files, err := r.find(options.Paths)
+	if err != nil {
+		return nil, err
+	}
+	r.bar = newBar(options.Progress, files)
+	defer r.bar.clear()
+	for _, path := range files {
+		if err := r.file(path); err != nil {
+			r.skip(err)
+		}
+	}
+	r.report.finish()
+	return &r.report, nil
+}
+
+func (r *replay) skip(err error) {
+	r.report.UnreadableFiles = append(r.report.UnreadableFiles, err.Error())
+}
+
+func (r *replay) file(path string) error {
+	if strings.HasSuffix(path, compressed) {
+		return fmt.Errorf("%s is compressed; unpack a copy with zstd -d", path)
+	}
+	file, _, err := disk.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	r.lines.Reset(io.TeeReader(file, r.bar))
+	r.report.Transcripts++
+	var rollout codex.Transcript
+	judge := r.gate.Explain
+	for number := 1; ; number++ {
+		line, err := r.lines.Next()
+		var events []caveat.Event
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil:
+			events, err = calls(line, &rollout)
+		case !errors.Is(err, lines.ErrTooLong):
+			return err
+		}
+		if err != nil {
+			r.report.UnreadableLines++
+		}
+		for _, event := range events {
+			if r.isNew(&event) {
+				verdict := judge(event)
+				r.report.add(&verdict, Place{path, number}, r.Examples)
+			}
+		}
+	}
+}
+
+// calls hands a record to the reader of its format.
+func calls(line []byte, rollout *codex.Transcript) ([]caveat.Event, error) {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil, nil
+	}
+	var record struct {
+		Type string `json:"type"`
+	}
+	if err := json.Unmarshal(line, &record, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return nil, err
+	}
+	switch record.Type {
+	case "assistant":
+		return claude.TranscriptCalls(line)
+	case "session_meta", "turn_context", "response_item", "event_msg":
+		return rollout.Calls(line)
+	}
+	return nil, nil
+}
+
+// isNew looks past the id, since some model providers number calls afresh in each session.
+func (r *replay) isNew(e *caveat.Event) bool {
+	key := maphash.Comparable(r.seed, [...]string{e.ID, e.Cwd, e.Command, e.Operation, e.Path, e.Content, e.URL, e.Tool, string(e.Arguments)})
+	if e.ID != "" && r.judged[key] {
+		return false
+	}
+	r.judged[key] = true
+	return true
+}
