@@ -30,14 +30,6 @@ type Node struct {
 	from, start, end int
 }
 
-// An Error is a fault at one line of a document.
-type Error struct {
-	Line int
-	Err  error
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
-
 // Parse reads a document. It refuses repeated names, since editing one of them may change nothing.
 func Parse(text []byte) (*Document, error) {
 	d := &Document{text: text}
@@ -46,7 +38,7 @@ func Parse(text []byte) (*Document, error) {
 	root, err := p.node(nil)
 	if err == nil {
 		d.Root = root
-		if len(bytes.TrimSpace(text[root.end:])) == 0 {
+		if len(bytes.TrimLeft(text[root.end:], " \t\r\n")) == 0 {
 			return d, nil
 		}
 		err = errors.New("more text follows the value")
@@ -106,16 +98,13 @@ func (p parser) node(parent *Node) (*Node, error) {
 	return n, nil
 }
 
-// Bytes returns the document's text.
-func (d *Document) Bytes() []byte { return d.text }
-
 // Fault returns an error that points at the node's line.
 func (d *Document) Fault(n *Node, message string) error {
 	return d.errorAt(n.start, errors.New(message))
 }
 
 func (d *Document) errorAt(offset int, err error) error {
-	return &Error{Line: 1 + bytes.Count(d.text[:offset], []byte("\n")), Err: err}
+	return fmt.Errorf("line %d: %w", 1+bytes.Count(d.text[:offset], []byte("\n")), err)
 }
 
 // Raw returns the value's text.
