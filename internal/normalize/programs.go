@@ -3,6 +3,7 @@ package normalize
 
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/script"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 )
 
@@ -16,6 +17,6 @@ func coded(name string) call.Handler {
 	case "http", "https", "xh", "xhs":
 		return web.HTTPie
 	default:
-		return nil
+		return script.Handler(name)
 	}
 }

@@ -109,6 +109,26 @@ func (t *Trace) Add(a action.Action) {
 	if !word.Known(a.Target) {
 		t.Partial("what " + a.Executable + " acts on is only known when it runs")
 	}
+	if t.first(actionKey(a)) {
+		t.Actions = append(t.Actions, a)
+	}
+}
+
+// Withdraw takes back the matching actions among those recorded since there were n.
+// A later call may record them again.
+func (t *Trace) Withdraw(n int, matches func(action.Action) bool) {
+	kept := t.Actions[:n]
+	for _, a := range t.Actions[n:] {
+		if matches(a) {
+			delete(t.seen, actionKey(a))
+		} else {
+			kept = append(kept, a)
+		}
+	}
+	t.Actions = kept
+}
+
+func actionKey(a action.Action) string {
 	key := string(a.Category) + "\x00" + a.Executable + "\x00" + a.Operation + "\x00" + a.System + "\x00" + a.Subject + "\x00" + a.Target
 	for _, param := range a.Params {
 		key += "\x00" + param
@@ -116,9 +136,7 @@ func (t *Trace) Add(a action.Action) {
 	for _, trait := range a.Traits {
 		key += "\x01" + string(trait)
 	}
-	if t.first(key) {
-		t.Actions = append(t.Actions, a)
-	}
+	return key
 }
 
 func (t *Trace) first(key string) bool {

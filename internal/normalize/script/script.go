@@ -4,8 +4,11 @@
 package script
 
 import (
+	"cmp"
 	"errors"
+	"strings"
 
+	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/disk"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
@@ -28,18 +31,144 @@ const (
 
 // Code judges code given in the command itself, run with the arguments.
 func Code(c *call.Call, language Language, text string, args []string) {
-	c.Unseen("", "runs inline "+string(language))
+	program{language: language, args: args}.inline(c, text)
 }
 
 // Input judges code that the call reads from its standard input.
-func Input(c *call.Call, language Language, args []string) { Code(c, language, c.Stdin, args) }
+func Input(c *call.Call, language Language, args []string) {
+	program{language: language, args: args}.input(c)
+}
 
 // File judges the script at a path, run with the arguments.
 func File(c *call.Call, language Language, path string, args []string) {
-	_, err := files.Load(c, path)
-	if errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular) {
-		c.Unreadable("runs " + word.Show(path) + ", which cannot be read")
+	if language == JavaScript {
+		path = cmp.Or(existing(c, path, scriptEndings...), path)
+	}
+	program{language: language, args: args}.file(c, path)
+}
+
+// scriptEndings are what Node and its kin try after a name.
+var scriptEndings = []string{"", ".js", ".mjs", ".cjs", ".ts", ".tsx", "/index.js", "/index.ts"}
+
+// existing returns the absolute path of the first file that the name leads to with one of the endings, or "".
+func existing(c *call.Call, name string, endings ...string) string {
+	if c.Host != nil || !word.Literal(name) {
+		return ""
+	}
+	for _, ending := range endings {
+		path := c.Path(name + ending)
+		if pending, ok := c.Expected(c.Resolve(path)); ok && !pending.Dir {
+			return path
+		}
+		if info := c.Facts.Stat(path); info != nil && !info.IsDir() {
+			return path
+		}
+	}
+	return ""
+}
+
+// A program is what an interpreter is started with, apart from the code.
+type program struct {
+	language Language
+	args     []string
+	// variables are each "name=value".
+	variables []string
+	// fed is a hole for the lines that a filter reads, where they are not the standard input's.
+	fed       string
+	stdinUsed bool
+}
+
+func (p program) input(c *call.Call) {
+	if !c.Piped {
+		c.Unseen("", "starts "+c.Name+" with no script")
 		return
 	}
-	c.Unseen(c.Path(path), "runs "+word.Show(path))
+	p.stdinUsed = true
+	p.inline(c, c.Stdin)
+}
+
+func (p program) inline(c *call.Call, text string) {
+	r := p.evaluate(c, text, "")
+	name := string(p.language)
+	switch {
+	case r.exhausted:
+		c.Unreadable("runs " + name + " code that is too large or too deeply nested to follow")
+	case p.language == Awk && !r.acted: // awk has no other way out of its process
+		c.Observe("filter")
+	default:
+		c.Partial(name + " code is read only for the commands, files and addresses that it names")
+		c.Do(action.Action{
+			Category: action.Unknown, System: "process", Operation: "run", Target: c.Digest(text), Summary: "runs " + name + " code",
+		})
+	}
+}
+
+func (p program) file(c *call.Call, path string) {
+	if path == "-" || path == "/dev/stdin" || path == "/dev/fd/0" {
+		p.input(c)
+		return
+	}
+	text, ok := load(c, path)
+	if !ok {
+		return
+	}
+	shown := word.Show(path)
+	if isComputed(text) && !word.From(text, word.Network) {
+		c.Unseen(c.Path(path), "runs "+shown+", whose content is only known when it runs")
+		return
+	}
+	if p.language == PHP {
+		_, text, _ = strings.Cut(text, "<?") // what comes before is printed as it is
+	}
+	if p.evaluate(c, text, c.Path(path)).exhausted {
+		c.Opaque(shown + " is too large or too deeply nested to follow to its end")
+	}
+	c.Partial(shown + " is read only for the commands, files and addresses that it names")
+	c.Do(action.Action{Category: action.Unknown, System: "process", Operation: "run", Target: c.Resolve(c.Path(path)), Summary: "runs " + shown})
+}
+
+// load returns a script's text, or records why it cannot.
+func load(c *call.Call, path string) (string, bool) {
+	if isURL(path) {
+		c.Downloaded()
+		return "", false
+	}
+	text, err := files.Load(c, path)
+	switch {
+	case err == nil:
+		return text, true
+	case errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular) && !c.Facts.IsDir(c.Path(path)):
+		c.Unreadable("runs " + word.Show(path) + ", which is too large to read or is no regular file")
+	default:
+		c.Unseen(c.Path(path), "runs "+word.Show(path)+", which is missing or cannot be read")
+	}
+	return "", false
+}
+
+func (p program) evaluate(c *call.Call, text, path string) *run {
+	r := &run{
+		c: c, syntax: syntaxOf(p.language), library: libraryOf(p.language), fuel: baseFuel + fuelPerByte*len(text),
+		argv: append([]string{path}, p.args...), fed: cmp.Or(p.fed, word.Derived(c.Stdin)), stdinUsed: p.stdinUsed,
+		environment: &value{text: word.Secret, name: "os.environ"}, self: unknown(), modules: map[string]*value{},
+	}
+	e := r.evaluator(text, path)
+	if isComputed(text) {
+		e.computed(text)
+		return r
+	}
+	for _, variable := range p.variables {
+		name, text, _ := strings.Cut(variable, "=")
+		e.assign(name, textValue(text), true)
+	}
+	dir := c.Dir
+	e.program()
+	c.Dir = dir
+	return r
+}
+
+func (r *run) evaluator(text, path string) *evaluator {
+	text = strings.ReplaceAll(strings.TrimPrefix(word.Unglob(text), "\uFEFF"), "\r\n", "\n")
+	tokens, ok := tokenize(r.syntax, text)
+	r.exhausted = r.exhausted || !ok
+	return &evaluator{run: r, tokens: tokens, end: len(tokens), path: path, scope: newScope(nil), functions: map[int]*function{}}
 }

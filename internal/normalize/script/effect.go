@@ -1,0 +1,51 @@
+package script
+
+import (
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// effect records what a call does outside the process.
+//
+// Ordinary scripts and tests run computed commands and delete computed paths all day. In a file,
+// therefore, an action that is alarming only because a value was not followed is withdrawn.
+func (e *evaluator) effect(in *invocation, record func() *value) *value {
+	e.acted = true
+	before := len(e.c.Actions)
+	result := record()
+	if e.path != "" && (word.Vague(e.c.Dir) || in.isVague()) {
+		e.c.Withdraw(before, e.restsOnHoles)
+	}
+	return result
+}
+
+func (in *invocation) isVague() bool {
+	for _, arg := range flatten(in.args...).items {
+		if word.Vague(arg.text) {
+			return true
+		}
+	}
+	cwd := in.option("cwd", "chdir")
+	return cwd != nil && word.Vague(cwd.text) || in.owner != nil && in.owner.object || len(in.args) == 0
+}
+
+// restsOnHoles reports whether an action says no more than that something unknown happens.
+func (e *evaluator) restsOnHoles(a action.Action) bool {
+	switch {
+	case a.Has(action.NetworkCode) || a.Has(action.Credential):
+		return false
+	case a.Has(action.Unreadable):
+		return true
+	case a.Category == action.Deployment || a.Category == action.InfrastructureChange ||
+		a.Category == action.IdentityAuthority || a.Category == action.Payment || a.Category == action.Web3Settlement:
+		return false
+	}
+	known, _, _ := strings.Cut(strings.NewReplacer(word.Data, word.Unknown, word.Network, word.Unknown, word.Secret, word.Unknown).Replace(a.Target), word.Unknown)
+	if known == a.Target {
+		return a.Has(action.UnknownTarget)
+	}
+	return strings.Trim(known, "/") == "" || workspace.Within(strings.TrimSuffix(known, "/"), e.c.Workspace)
+}
