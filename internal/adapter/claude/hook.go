@@ -146,7 +146,7 @@ func (h *Hook) configChange(p *payload) string {
 	// The refusal stands whether or not it can be recorded.
 	_, _ = h.reject(p.base(), cause)
 	reason := "caveat: " + action.Printable(cause.Error()) + ". This session keeps its old settings; the file stays changed."
-	return `{"decision":"block","reason":` + quote(reason) + `,"systemMessage":` + quote(reason) + "}\n"
+	return `{"decision":"block","reason":` + quote(reason) + "}\n"
 }
 
 func permission(decision, reason string) string {
