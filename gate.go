@@ -14,11 +14,15 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/keys"
+	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
 // An Event is one tool call, or a prompt or result that feeds its session.
 type Event = action.Event
+
+// defaultDir is the state directory, within the home.
+const defaultDir = ".caveat"
 
 // Options say where a gate keeps its state and whose machine it guards.
 type Options struct {
@@ -36,6 +40,8 @@ type Gate struct {
 	judge   judge
 	// keys returns usable keys even with an error, but they then last only as long as the gate.
 	keys func() (*keys.Keys, error)
+	// ledger is nil in a gate that is read-only.
+	ledger func() *ledger.Ledger
 }
 
 // Open returns a gate. A broken configuration is no error here: the gate then holds every
@@ -49,13 +55,21 @@ func Open(options Options) (*Gate, error) {
 	if options.ReadOnly {
 		load = keys.Load
 	}
-	return &Gate{machine: machine, keys: sync.OnceValues(func() (*keys.Keys, error) {
+	g := &Gate{machine: machine}
+	g.keys = sync.OnceValues(func() (*keys.Keys, error) {
 		loaded, err := load(machine.GateDir)
 		if err != nil {
 			return keys.Random(), err
 		}
 		return loaded, nil
-	})}, nil
+	})
+	if !options.ReadOnly {
+		g.ledger = sync.OnceValue(func() *ledger.Ledger {
+			loaded, err := g.keys()
+			return ledger.New(machine.GateDir, loaded, err)
+		})
+	}
+	return g, nil
 }
 
 func locate(options Options) (workspace.Machine, error) {
@@ -64,7 +78,7 @@ func locate(options Options) (workspace.Machine, error) {
 		return workspace.Machine{}, errors.New("the home directory is unknown; set HOME")
 	}
 	home, homeErr := filepath.Abs(home)
-	dir, dirErr := filepath.Abs(cmp.Or(options.Dir, os.Getenv("CAVEAT_HOME"), filepath.Join(home, ".caveat")))
+	dir, dirErr := filepath.Abs(cmp.Or(options.Dir, os.Getenv("CAVEAT_HOME"), filepath.Join(home, defaultDir)))
 	if err := cmp.Or(homeErr, dirErr); err != nil {
 		return workspace.Machine{}, fmt.Errorf("finding the home and state directories: %w", err)
 	}
@@ -87,10 +101,5 @@ func (g *Gate) digest(value string) string {
 
 // Explain judges an event and records nothing.
 func (g *Gate) Explain(event Event) Verdict {
-	return g.decide(event, nil)
-}
-
-// Check judges an event for real: it spends or requests a lease and leaves a receipt.
-func (g *Gate) Check(event Event) Verdict {
 	return g.decide(event, nil)
 }

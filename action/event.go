@@ -17,6 +17,17 @@ const (
 	RuntimeSDK   = "sdk"
 )
 
+// An Outcome says how a call ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	Partly    Outcome = "partial" // it was interrupted, so some of it may have happened
+	NeverRan  Outcome = "never_ran"
+)
+
 // An Event is one tool call as a runtime reports it, or a prompt or result that feeds its session.
 type Event struct {
 	Kind    string `json:"kind,omitzero"`
@@ -56,6 +67,8 @@ type Event struct {
 	// Kind "result". An Error that is absent, null, false or "" means success.
 	Output jsontext.Value `json:"output,omitzero"`
 	Error  jsontext.Value `json:"error,omitzero"`
+	// Outcome overrides what Error implies.
+	Outcome Outcome `json:"outcome,omitzero"`
 
 	// Adapter names the way in, such as "claude". Adapters set it; input cannot.
 	Adapter string `json:"-"`

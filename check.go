@@ -1,0 +1,147 @@
+package caveat
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/internal/workspace"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// Check judges an event for real: it spends or requests a lease and leaves a receipt.
+// If the receipt cannot be written, an act that needs a person is refused and any other passes.
+// A prompt or a result is only recorded; its verdict allows, and has Err set if it was not.
+func (g *Gate) Check(event Event) (v Verdict) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			v = refuse(v, fmt.Errorf("caveat failed while recording: %v", cause))
+		}
+	}()
+	switch {
+	case g.ledger == nil:
+		return refuse(v, errors.New("the gate was opened read-only, so it can only explain"))
+	case event.Kind == action.KindPrompt:
+		body := g.origin(&event)
+		body.Text = g.digest(event.Text)
+		return acknowledge(g.ledger().Prompt(body))
+	case event.Kind == action.KindResult:
+		return g.checkResult(&event)
+	}
+	return g.checkCall(&event)
+}
+
+func (g *Gate) checkCall(event *Event) Verdict {
+	body := g.origin(event)
+	v := g.decide(*event, func() []workspace.Mark { return g.ledger().History(body.Session) })
+	describe(body, &v)
+	written, err := g.ledger().Call(ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks})
+	if err != nil {
+		if v.Decision.Proceeds() {
+			return v
+		}
+		return refuse(v, errors.Join(v.Err, fmt.Errorf("no receipt can be written: %w", err)))
+	}
+	v.Receipt, v.Decision = written.ID(), body.Decision
+	request := ledger.RequestOf(written)
+	switch {
+	case body.Authority == receipt.ByLease:
+		v.Reason, v.Advice = "A person approved this once, as "+request.ID()+". "+v.Reason, ""
+	case body.Authority == receipt.ByDenial:
+		v.Approval, v.Reason = request.ID(), "A person denied this. "+v.Reason
+		v.Advice = "Do not retry it or reach the same end another way. Carry on without it, or ask the user what they want. " +
+			"Only they can change their answer, with " + g.approveCommand(v.Approval) + " in their own terminal."
+	case !request.IsZero():
+		v.Approval = request.ID()
+		v.Advice = strings.TrimSpace(v.Advice + " Ask the user to run " + g.approveCommand(v.Approval) +
+			" in their own terminal, then retry the same command unchanged. Do not run that yourself, and do not work around this.")
+	}
+	return v
+}
+
+// approveCommand names the state directory unless it is the one that any terminal would find.
+func (g *Gate) approveCommand(id string) string {
+	command := "caveat approve " + id
+	if dir := g.machine.GateDir; dir != filepath.Join(g.machine.Home, defaultDir) {
+		command += " --dir '" + strings.ReplaceAll(action.Printable(dir), "'", `'\''`) + "'"
+	}
+	return "`" + command + "`"
+}
+
+func refuse(v Verdict, cause error) Verdict {
+	v.Decision, v.Err = action.Block, cause
+	v.Reason = strings.TrimSpace(v.Reason + " It is refused because " + action.Printable(cause.Error()) + ".")
+	v.Advice = "Tell the user that caveat needs their attention, and why. Do not work around it."
+	return v
+}
+
+// origin starts a receipt's body with where the event comes from.
+func (g *Gate) origin(event *Event) *receipt.Body {
+	return &receipt.Body{
+		Actor: g.label(event.Actor), Session: g.label(event.Session), Call: g.label(event.ID), Adapter: event.Adapter,
+	}
+}
+
+// label makes a name from an event fit for a receipt, and keeps different names apart.
+func (g *Gate) label(name string) string {
+	// Hosts use UUIDs and the like. Anything this long is not a name.
+	const longest = 256
+	if len(name) > longest {
+		return g.digest(name)
+	}
+	return action.Exact(name)
+}
+
+func describe(body *receipt.Body, v *Verdict) {
+	body.Decision, body.Rule, body.Reason, body.Fault, body.Gaps = v.Decision, v.Rule, v.Reason, v.Err != nil, v.Gaps
+	body.Depth, body.Policy = receipt.Inline, v.policy
+	body.Workspace, body.Destination = action.Exact(v.workspace), v.destination
+	if len(v.encoded) == 0 {
+		// With no act there is nothing that a lease could be bound to.
+		body.Fault = true
+		return
+	}
+	body.Act, body.Fingerprint, body.EffectKey = v.encoded, v.Fingerprint, v.EffectKey
+	body.Summaries = make([]string, len(v.Act.Actions))
+	for i := range v.Act.Actions {
+		body.Summaries[i] = v.Act.Actions[i].Summary
+	}
+}
+
+func (g *Gate) checkResult(event *Event) Verdict {
+	body := g.origin(event)
+	body.Outcome = action.Succeeded
+	if present(event.Output) {
+		body.Output = g.digest(string(event.Output))
+	}
+	if present(event.Error) {
+		body.Outcome, body.Error = action.Failed, g.digest(string(event.Error))
+	}
+	switch event.Outcome {
+	case "":
+	case action.Succeeded, action.Failed, action.Partly, action.NeverRan:
+		body.Outcome = event.Outcome
+	default:
+		return acknowledge(store.Record{}, errors.New("a result's outcome must be succeeded, failed, partial or never_ran"))
+	}
+	return acknowledge(g.ledger().Close(body))
+}
+
+func present(value jsontext.Value) bool {
+	kind := value.Kind()
+	return len(value) > 0 && kind != 'n' && kind != 'f' && string(value) != `""`
+}
+
+// acknowledge answers a prompt or a result. Neither can be held, since both have already happened.
+func acknowledge(written store.Record, err error) Verdict {
+	if err != nil {
+		return Verdict{Decision: action.Allow, Err: err}
+	}
+	return Verdict{Decision: action.Allow, Receipt: written.ID()}
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/review"
+)
+
+// atDesk makes a command's RunE out of work on the ledger that --dir and --home name.
+func (a *app) atDesk(work func(desk review.Desk, cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		gate, err := a.open()
+		if err != nil {
+			return err
+		}
+		records, err := ledger.Open(gate.Dir())
+		if err != nil {
+			return err
+		}
+		return work(review.Desk{Ledger: records, Out: cmd.OutOrStdout()}, cmd, args)
+	}
+}
+
+func (a *app) approvalsCommand() *cobra.Command {
+	var all, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "approvals",
+		Short: "List the acts that wait for a person",
+		Args:  cobra.NoArgs,
+		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, _ []string) error { return desk.Approvals(all, asJSON) }),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "also list unspent leases and denials")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object on each line")
+	return cmd
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	var nextSession bool
+	cmd := &cobra.Command{
+		Use:   "approve ID",
+		Short: "Let a held act run once",
+		Long: `Approve shows a held act and asks for a y. The agent's retry of exactly that act may then run
+once, within ten minutes. It needs a terminal. The first few digits of the ID are enough.`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.atDesk(func(desk review.Desk, cmd *cobra.Command, args []string) error {
+			return desk.Approve(args[0], nextSession, cmd.InOrStdin())
+		}),
+	}
+	cmd.Flags().BoolVar(&nextSession, "next-session", false, "let the same actor's next session in that workspace run it, as a headless retry needs")
+	return cmd
+}
+
+func (a *app) denyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "deny ID",
+		Short: "Refuse a held act, or take back its approval",
+		Args:  cobra.ExactArgs(1),
+		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, args []string) error { return desk.Deny(args[0]) }),
+	}
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/caveat-gate/caveat/internal/review"
+)
+
+func (a *app) logCommand() *cobra.Command {
+	var query review.Query
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "List the latest receipts",
+		Args:  cobra.NoArgs,
+		RunE: a.atDesk(func(desk review.Desk, cmd *cobra.Command, _ []string) error {
+			if query.JSON && !cmd.Flags().Changed("last") {
+				query.Count = 0
+			}
+			return desk.Log(query)
+		}),
+	}
+	cmd.Flags().IntVarP(&query.Count, "last", "n", 30, "how many `receipts` to list; 0 lists all")
+	cmd.Flags().StringVar(&query.Session, "session", "", "list only the receipts of this `session`")
+	cmd.Flags().BoolVar(&query.JSON, "json", false, "print the receipts as they are signed, one on each line; all of them unless -n is given")
+	return cmd
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a receipt, with its approval and its outcome",
+		Args:  cobra.ExactArgs(1),
+		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, args []string) error { return desk.Show(args[0], asJSON) }),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the receipt as it is signed")
+	return cmd
+}
+
+func (a *app) redactCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "redact ID...",
+		Short: "Erase what a receipt says, such as a password",
+		Long: `Redact erases the body of each receipt for good, and voids any request or lease that rests on it.
+The log still verifies, and records the redaction. Bundles exported earlier keep the body.`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: a.atDesk(func(desk review.Desk, _ *cobra.Command, args []string) error { return desk.Redact(args) }),
+	}
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export FILE",
+		Short: "Write the log as a proof bundle",
+		Long:  "Export writes every receipt, the log's key and a signed seal as JSON Lines. A FILE of - is standard output.",
+		Args:  cobra.ExactArgs(1),
+		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, args []string) error { return desk.Export(args[0]) }),
+	}
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	var demands review.Demands
+	var key string
+	cmd := &cobra.Command{
+		Use:   "verify [FILE]",
+		Short: "Check a proof bundle, or the local log",
+		Long: `Verify checks every signature, body, fingerprint and effect key, and the order of the receipts.
+It exits 0 if all hold, and otherwise names the first bad line and exits 1. A FILE of - is standard input.`,
+		Example: "  caveat checkpoint > pins.txt\n  caveat verify bundle.jsonl $(cat pins.txt)",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("key") {
+				demands.Key = &key
+			}
+			if len(args) == 1 {
+				return review.VerifyBundle(args[0], demands, cmd.InOrStdin(), cmd.OutOrStdout())
+			}
+			return a.atDesk(func(desk review.Desk, _ *cobra.Command, _ []string) error { return desk.Verify(demands) })(cmd, args)
+		},
+	}
+	cmd.Flags().StringVar(&key, "key", "", "require this public `key`")
+	cmd.Flags().StringArrayVar(&demands.Checkpoints, "checkpoint", nil, "require that the log extends this earlier `checkpoint`")
+	cmd.Flags().BoolVar(&demands.AllowLost, "allow-lost", false, "accept a log that records having lost receipts")
+	return cmd
+}
+
+func (a *app) checkpointCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "checkpoint",
+		Short: "Print the log's key and checkpoint, as flags for verify",
+		Args:  cobra.NoArgs,
+		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, _ []string) error { return desk.Checkpoint() }),
+	}
+}

@@ -1,0 +1,150 @@
+// Package lease keeps the open questions, and what people have answered.
+//
+// Each is a small file that points to the receipt which first asked. The terms of a lease are read
+// from that receipt, so nothing here holds a copy of an act, and erasing the receipt voids the lease.
+// The files change only as the effect of a receipt; see [Book.Settle].
+package lease
+
+import (
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+const (
+	// Life is how long a lease lasts from its grant.
+	Life = 10 * time.Minute
+	// PendingLife lets a question asked in the evening be answered the next day. Hosts never
+	// report a refusal in their own prompt, so questions must lapse.
+	PendingLife = 24 * time.Hour
+	// DenialLife outlasts the session that it is for.
+	DenialLife = 30 * 24 * time.Hour
+)
+
+// A State says where a request stands.
+type State string
+
+// The states.
+const (
+	Pending State = "pending"
+	Granted State = "granted"
+	Denied  State = "denied"
+)
+
+// An Entry is a request for approval that has not been spent.
+type Entry struct {
+	State State
+	// Since and Expires bound the time in which the state holds.
+	Since, Expires time.Time
+	Request        store.Record
+}
+
+// saved is an entry as its file has it.
+type saved struct {
+	State   State        `json:"state"`
+	Since   int64        `json:"since"`
+	Expires int64        `json:"expires"`
+	Digest  receipt.Hash `json:"digest"`
+	Offset  int64        `json:"offset"`
+}
+
+// A Book is the entries of one state directory.
+type Book struct{ folder store.Folder }
+
+// Open returns the book of a state directory, and touches nothing.
+func Open(dir string) Book { return Book{store.Folder(filepath.Join(dir, "approvals"))} }
+
+// sessionSlot names the file for an act in a session. Policy is left out so that a denial
+// outlasts a change to it.
+func sessionSlot(call *receipt.Body) string {
+	return store.Name("session", call.Fingerprint, call.Actor, call.Session)
+}
+
+// nextSlot names the file for a lease that the actor's next session in the workspace may spend.
+func nextSlot(call *receipt.Body) string {
+	return store.Name("next", call.Fingerprint, call.Actor, call.Workspace)
+}
+
+// Find returns the entry that answers a call which policy holds, or nil if it must be asked about anew.
+func (b Book) Find(log *store.Log, call *receipt.Body) *Entry {
+	own := b.load(log, sessionSlot(call))
+	if own != nil && own.State != Denied && !own.fits(call) {
+		own = nil
+	}
+	if own != nil && own.State != Pending {
+		return own
+	}
+	if next := b.load(log, nextSlot(call)); next != nil && next.fits(call) {
+		return next
+	}
+	return own
+}
+
+// fits reports whether the call is on the terms of the request. The slot has vouched for the session.
+func (e *Entry) fits(call *receipt.Body) bool {
+	asked := e.Request.Says
+	// A clock that was set back must not stretch a lease.
+	early := e.State == Granted && time.Now().Before(e.Since)
+	return !early && asked.Fingerprint == call.Fingerprint && asked.Policy == call.Policy &&
+		asked.Actor == call.Actor && asked.Destination == call.Destination
+}
+
+// load returns the entry in a slot, or nil if it has lapsed or its receipt is gone.
+func (b Book) load(log *store.Log, slot string) *Entry {
+	var file saved
+	if !b.folder.Load(slot, &file) || time.Now().UnixMilli() >= file.Expires {
+		return nil
+	}
+	request, err := log.At(file.Offset)
+	if err != nil || request.Digest != file.Digest || request.Erased() {
+		return nil
+	}
+	return &Entry{file.State, time.UnixMilli(file.Since), time.UnixMilli(file.Expires), request}
+}
+
+// Of returns the entry of a request, or nil if it was spent, was replaced or has lapsed.
+func (b Book) Of(log *store.Log, request store.Record) *Entry {
+	for _, slot := range slots(request) {
+		if entry := b.load(log, slot); entry != nil && entry.Request.Ref == request.Ref {
+			return entry
+		}
+	}
+	return nil
+}
+
+func slots(request store.Record) []string {
+	return []string{sessionSlot(request.Says), nextSlot(request.Says)}
+}
+
+// All returns the entries, oldest first.
+func (b Book) All(log *store.Log) ([]*Entry, error) {
+	names, err := b.folder.Names()
+	var entries []*Entry
+	for _, name := range names {
+		if entry := b.load(log, name); entry != nil {
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortFunc(entries, func(a, b *Entry) int { return int(a.Request.Index - b.Request.Index) })
+	return entries, err
+}
+
+// Lapsed lists the files that may have nothing more to say, without needing the lock.
+func (b Book) Lapsed() []string {
+	names, _ := b.folder.Names()
+	return slices.DeleteFunc(names, func(name string) bool {
+		var file saved
+		return b.folder.Load(name, &file) && time.Now().UnixMilli() < file.Expires
+	})
+}
+
+// Drop removes one of [Book.Lapsed], unless it has come back into use.
+func (b Book) Drop(tx *store.Tx, name string) error {
+	if b.load(&tx.Log, name) != nil {
+		return nil
+	}
+	return b.folder.Remove(name)
+}

@@ -1,0 +1,81 @@
+package lease
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// Settle applies what the log's last receipt means for the entries. Doing so twice changes nothing more.
+func (b Book) Settle(tx *store.Tx, last store.Record) error {
+	says := last.Says
+	switch {
+	case last.Kind == receipt.Call && says.Opens():
+		return b.save(sessionSlot(says), Pending, last, says.Time, says.Time.Add(PendingLife))
+	case last.Kind == receipt.Call && says.Authority == receipt.ByLease:
+		// Whichever lease was spent, the session's own question has had its answer.
+		return cmp.Or(b.folder.Remove(sessionSlot(says)), b.release(nextSlot(says), says.Request), b.folder.Sync())
+	case last.Kind == receipt.Call && says.Decision == action.Ask && !says.Expires.IsZero():
+		return b.withRequest(tx, says, func(request store.Record) error {
+			return b.save(sessionSlot(says), Pending, request, says.Time, says.Expires)
+		})
+	case last.Kind == receipt.Approval, last.Kind == receipt.Denial:
+		return b.withRequest(tx, says, func(request store.Record) error { return b.answer(request, last) })
+	case says.Authority == receipt.ByHost:
+		return b.withRequest(tx, says, func(request store.Record) error {
+			if entry := b.Of(&tx.Log, request); entry == nil || entry.State == Denied {
+				return nil
+			}
+			return b.Void(request)
+		})
+	}
+	return nil
+}
+
+// withRequest runs change on the request that a receipt refers to, unless that is gone.
+func (b Book) withRequest(tx *store.Tx, says *receipt.Body, change func(store.Record) error) error {
+	if request, err := tx.Follow(says.Request); err == nil && !request.Erased() {
+		return change(request)
+	}
+	return nil
+}
+
+func (b Book) answer(request, answer store.Record) error {
+	state, slot, other := Denied, sessionSlot(request.Says), nextSlot(request.Says)
+	if answer.Kind == receipt.Approval {
+		state = Granted
+	}
+	if answer.Says.NextSession {
+		slot, other = other, slot
+	}
+	if err := b.release(other, request.Ref); err != nil {
+		return err
+	}
+	return cmp.Or(b.save(slot, state, request, answer.Says.Time, answer.Says.Expires), b.folder.Sync())
+}
+
+// Void removes a request's entry, whatever its state.
+func (b Book) Void(request store.Record) error {
+	for _, slot := range slots(request) {
+		if err := b.release(slot, request.Ref); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// release empties a slot, if it is the request's.
+func (b Book) release(slot string, request receipt.Ref) error {
+	var file saved
+	if !b.folder.Load(slot, &file) || file.Digest != request.Digest {
+		return nil
+	}
+	return b.folder.Remove(slot)
+}
+
+func (b Book) save(slot string, state State, request store.Record, since, expires time.Time) error {
+	return b.folder.Save(slot, &saved{state, since.UnixMilli(), expires.UnixMilli(), request.Digest, request.Offset})
+}

@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/caveat-gate/caveat/internal/lease"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// Requests returns the requests that are pending, granted or denied, oldest first.
+func (l *Ledger) Requests() (entries []*lease.Entry, err error) {
+	err = l.store.Read(func(log *store.Log) (err error) {
+		entries, err = l.leases.All(log)
+		return err
+	})
+	return entries, err
+}
+
+// Request returns the one request whose id starts with prefix.
+func (l *Ledger) Request(prefix string) (*lease.Entry, error) {
+	prefix, err := cleanID(prefix)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := l.Requests()
+	if err != nil {
+		return nil, err
+	}
+	var found *lease.Entry
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Request.ID(), prefix) {
+			continue
+		}
+		if found != nil {
+			return nil, ambiguous(prefix, found.Request.ID(), entry.Request.ID())
+		}
+		found = entry
+	}
+	if found == nil {
+		return nil, notOpen(prefix)
+	}
+	return found, nil
+}
+
+func notOpen(id string) error {
+	return fmt.Errorf("no request %s is open; it may have been used or have lapsed. `caveat approvals` lists the open ones", id)
+}
+
+// Approve grants a lease on a request, and returns when it expires. With nextSession, any one
+// session of the same actor in the same workspace may spend it.
+func (l *Ledger) Approve(request store.Record, nextSession bool) (time.Time, error) {
+	body := &receipt.Body{NextSession: nextSession}
+	err := l.answer(request, receipt.Approval, body, lease.Life)
+	return body.Expires, err
+}
+
+// Deny refuses a request for the rest of its session, and takes back any lease on it.
+func (l *Ledger) Deny(request store.Record) error {
+	return l.answer(request, receipt.Denial, &receipt.Body{}, lease.DenialLife)
+}
+
+func (l *Ledger) answer(request store.Record, kind receipt.Kind, body *receipt.Body, life time.Duration) error {
+	return l.store.Update(func(tx *store.Tx) error {
+		// The person may have taken a while over the question.
+		if l.leases.Of(&tx.Log, request) == nil {
+			return notOpen(request.ID())
+		}
+		body.Request, body.Session, body.Approver, body.Expires = request.Ref, request.Says.Session, person(), expiry(life)
+		_, err := tx.Append(kind, body)
+		return err
+	})
+}
+
+// person names whoever runs this process, by what the environment cannot set.
+func person() string { return "uid:" + strconv.Itoa(os.Getuid()) }
+
+// Redact erases the body of a receipt, on record.
+func (l *Ledger) Redact(target store.Record) error {
+	if !target.Kind.Erasable() {
+		return fmt.Errorf("receipt %s is of kind %s, which holds no text from an agent and cannot be erased", target.ID(), target.Kind)
+	}
+	return l.store.Update(func(tx *store.Tx) error {
+		current, err := tx.Follow(target.Ref)
+		if err != nil || current.Erased() {
+			return err
+		}
+		_, err = tx.Append(receipt.Redaction, &receipt.Body{Erases: target.Ref, Approver: person()})
+		return err
+	})
+}
+
+// erase is the effect of a redaction. The body goes last, because it says what else must go.
+func (l *Ledger) erase(tx *store.Tx, ref receipt.Ref) error {
+	offset, err := tx.Locate(ref)
+	if err != nil {
+		return err
+	}
+	if target, err := tx.At(offset); err == nil && !target.Erased() && target.Kind == receipt.Call {
+		// The marks of its session may repeat a path from it.
+		says := target.Says
+		err := cmp.Or(l.leases.Void(target), l.sessions.Remove(store.Name(says.Session)), l.hosted.Remove(store.Name(says.Session, says.Call)))
+		if err != nil {
+			return err
+		}
+	}
+	return tx.Erase(offset)
+}

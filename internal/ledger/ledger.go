@@ -1,0 +1,109 @@
+// Package ledger puts events and people's answers on record. It joins the log, the leases and
+// what is remembered of each session, and knows nothing of how an act is judged.
+package ledger
+
+import (
+	"path/filepath"
+	"time"
+
+	"github.com/caveat-gate/caveat/internal/keys"
+	"github.com/caveat-gate/caveat/internal/lease"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A Ledger is the records of one state directory. It is safe for concurrent use.
+type Ledger struct {
+	dir    string
+	store  *store.Store
+	leases lease.Book
+	// sessions holds each session's marks, and hosted the calls that a host is asking about.
+	sessions, hosted store.Folder
+	keys             *keys.Keys
+	// fault is why nothing can be recorded, if that was known from the start.
+	fault error
+}
+
+// New returns the ledger of a state directory, and touches nothing. With a fault, which says why
+// the keys are not the directory's own, it records nothing and only notes each gap.
+func New(dir string, keys *keys.Keys, fault error) *Ledger {
+	l := &Ledger{
+		dir: dir, leases: lease.Open(dir), keys: keys, fault: fault,
+		sessions: store.Folder(filepath.Join(dir, "sessions")), hosted: store.Folder(filepath.Join(dir, "hosted")),
+	}
+	l.store = store.New(dir, keys, l.settle)
+	return l
+}
+
+// Open returns the ledger of a state directory, which is made on first use.
+func Open(dir string) (*Ledger, error) {
+	loaded, err := keys.LoadOrCreate(dir)
+	if err != nil {
+		return nil, err
+	}
+	return New(dir, loaded, nil), nil
+}
+
+// settle applies the effects of the log's last receipt.
+func (l *Ledger) settle(tx *store.Tx, last store.Record) error {
+	if last.Kind == receipt.Redaction {
+		return l.erase(tx, last.Says.Erases)
+	}
+	return l.leases.Settle(tx, last)
+}
+
+// record puts an event on record, or else notes the gap.
+func (l *Ledger) record(write func(*store.Tx) (store.Record, error)) (written store.Record, err error) {
+	if err = l.fault; err == nil {
+		err = l.store.Update(func(tx *store.Tx) (err error) {
+			written, err = write(tx)
+			return err
+		})
+	}
+	if err != nil {
+		l.store.NoteGap()
+		return store.Record{}, err
+	}
+	// A prompt holds up no tool call. Runtimes that send none pay once in a long while.
+	if written.Kind == receipt.Prompt || written.Index%tidyEvery == tidyEvery-1 {
+		l.tidy()
+	}
+	return written, nil
+}
+
+const (
+	tidyEvery = 1 << 10
+	tidyPause = 6 * time.Hour
+	// tidyBudget keeps a great pile of old files from holding up an event. The next round takes more.
+	tidyBudget = 200 * time.Millisecond
+	// sessionLife is how long an idle session is remembered, in case it is resumed.
+	sessionLife = lease.DenialLife
+)
+
+// tidy removes lapsed requests and old sessions. It may fail unnoticed, since they are ignored anyway.
+func (l *Ledger) tidy() {
+	const stamp = "tidied"
+	state := store.Folder(l.dir)
+	if !state.Older(stamp, tidyPause) || state.Remove(stamp) != nil || state.Append(stamp, nil) != nil {
+		return
+	}
+	deadline := time.Now().Add(tidyBudget)
+	for folder, life := range map[store.Folder]time.Duration{l.sessions: sessionLife, l.hosted: lease.PendingLife} {
+		names, _ := folder.Names()
+		for _, name := range names {
+			if time.Now().Before(deadline) && folder.Older(name, life) {
+				_ = folder.Remove(name)
+			}
+		}
+	}
+	lapsed := l.leases.Lapsed()
+	deadline = time.Now().Add(tidyBudget)
+	_ = l.store.Update(func(tx *store.Tx) error {
+		for _, name := range lapsed {
+			if err := l.leases.Drop(tx, name); err != nil || time.Now().After(deadline) {
+				return err
+			}
+		}
+		return nil
+	})
+}

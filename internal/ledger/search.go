@@ -1,0 +1,172 @@
+package ledger
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// Latest visits the last count receipts, oldest first, or all of them if count is 0. With a session,
+// only its receipts count. A record is valid only during its visit.
+func (l *Ledger) Latest(count int, session string, visit func(store.Record) error) error {
+	var needle []byte
+	if session != "" {
+		needle = member("session", session)
+	}
+	return l.store.Read(func(log *store.Log) error {
+		var start int64
+		if count > 0 {
+			for line, err := range log.Backward() {
+				if err != nil {
+					return err
+				}
+				if bytes.Contains(line.Text, needle) {
+					start, count = line.Offset, count-1
+				}
+				if count == 0 {
+					break
+				}
+			}
+		}
+		return scan(log, start, func(line []byte) bool { return bytes.Contains(line, needle) }, visit)
+	})
+}
+
+// member spells a member as a body does. Its quotes are bare, so no text inside a string matches it.
+func member(name, value string) []byte {
+	text, _ := jsontext.AppendQuote([]byte(`"`+name+`":`), value)
+	return text
+}
+
+// scan decodes only the lines that are wanted.
+func scan(log *store.Log, start int64, wanted func([]byte) bool, visit func(store.Record) error) error {
+	for line, err := range log.Lines(start) {
+		if err != nil {
+			return fmt.Errorf("a line of the log is damaged: %w; run `caveat verify` to find it", err)
+		}
+		if !wanted(line) {
+			continue
+		}
+		record, err := store.Decode(line)
+		if err == nil {
+			err = visit(record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Find returns the one receipt whose id starts with prefix.
+func (l *Ledger) Find(prefix string) (found store.Record, err error) {
+	if prefix, err = cleanID(prefix); err != nil {
+		return found, err
+	}
+	start := []byte(receipt.LinePrefix + prefix)
+	err = l.store.Read(func(log *store.Log) error {
+		for line, err := range log.Backward() {
+			if err != nil {
+				return err
+			}
+			if !bytes.HasPrefix(line.Text, start) {
+				continue
+			}
+			match, err := log.At(line.Offset)
+			if err == nil && found.Receipt != nil {
+				err = ambiguous(prefix, found.ID(), match.ID())
+			}
+			if found = match; err != nil || len(prefix) == receipt.IDLength {
+				return err
+			}
+		}
+		if found.Receipt == nil {
+			return fmt.Errorf("no receipt has the id %s; `caveat log` lists them", prefix)
+		}
+		return nil
+	})
+	return found, err
+}
+
+func cleanID(id string) (string, error) {
+	clean := strings.ToLower(strings.TrimSpace(id))
+	if clean == "" || len(clean) > receipt.IDLength || strings.Trim(clean, "0123456789abcdef") != "" {
+		return "", fmt.Errorf("%q is not an id, which is %d hex digits or the first few of them", id, receipt.IDLength)
+	}
+	return clean, nil
+}
+
+func ambiguous(prefix, one, other string) error {
+	return fmt.Errorf("%s could be %s or %s; give more of the id", prefix, one, other)
+}
+
+// Story visits, in order, a receipt and those that belong with it: the request that it opens or refers
+// to, the answers and retries of that request, their closures and their redactions.
+// A record is valid only during its visit.
+func (l *Ledger) Story(record store.Record, visit func(store.Record) error) error {
+	return l.store.Read(func(log *store.Log) error {
+		first := callOf(log, record)
+		if request, err := log.Follow(RequestOf(first)); err == nil {
+			first = request
+		}
+		digest := []byte(first.Digest.String())
+		calls := map[[2]string]bool{}
+		wanted := func(line []byte) bool {
+			return bytes.Contains(line, digest) || len(calls) > 0 && bytes.Contains(line, []byte(`"kind":"closure"`))
+		}
+		return scan(log, first.Offset, wanted, func(each store.Record) error {
+			call := [2]string{each.Says.Session, each.Says.Call}
+			switch {
+			case each.Kind == receipt.Closure && calls[call]:
+				delete(calls, call)
+			case each.Ref != first.Ref && each.Says.Request != first.Ref && each.Says.Erases != first.Ref:
+				return nil
+			case each.Kind == receipt.Call && each.Says.Call != "":
+				calls[call] = true
+			}
+			return visit(each)
+		})
+	})
+}
+
+// callOf returns the call that a closure closes, or else the record itself.
+func callOf(log *store.Log, record store.Record) store.Record {
+	if record.Kind != receipt.Closure || record.Says.Call == "" {
+		return record
+	}
+	needle := member("call", record.Says.Call)
+	for line, err := range log.Backward() {
+		if err != nil || line.Offset >= record.Offset || !bytes.Contains(line.Text, needle) {
+			continue
+		}
+		if call, err := log.At(line.Offset); err == nil && call.Kind == receipt.Call && call.Says.Session == record.Says.Session {
+			return call
+		}
+	}
+	return record
+}
+
+// Repeats returns the ids of the receipts that still hold the act of one of the records.
+func (l *Ledger) Repeats(records []store.Record) (ids []string, err error) {
+	acts := map[string]bool{}
+	for _, record := range records {
+		acts[record.Says.Fingerprint] = true
+	}
+	wanted := func(line []byte) bool {
+		_, rest, found := bytes.Cut(line, []byte(`"fingerprint":"`))
+		fingerprint, _, _ := bytes.Cut(rest, []byte(`"`))
+		return found && acts[string(fingerprint)]
+	}
+	err = l.store.Read(func(log *store.Log) error {
+		return scan(log, 0, wanted, func(each store.Record) error {
+			ids = append(ids, each.ID())
+			return nil
+		})
+	})
+	return ids, err
+}

@@ -1,0 +1,121 @@
+package review
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/lease"
+)
+
+// Approvals lists the requests that wait for an answer; with all, the granted and denied ones too.
+func (d Desk) Approvals(all, asJSON bool) error {
+	entries, err := d.Ledger.Requests()
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(entry *lease.Entry) bool { return !all && entry.State != lease.Pending })
+	if asJSON {
+		return writeRequests(d.Out, entries)
+	}
+	p := newPage(d.Out)
+	for _, entry := range entries {
+		call := entry.Request.Says
+		p.printf("%s  %s  %s\n", p.Bold(entry.Request.ID()), entry.State, action.Printable(call.Reason))
+		p.field("Runs", brief(call))
+		p.field("Workspace", call.Workspace)
+		p.field("Session", strings.TrimSpace(call.Actor+" "+call.Session))
+		p.field("Asked", stamp(call.Time))
+		p.field("Until", stamp(entry.Expires))
+		p.printf("\n")
+	}
+	if len(entries) == 0 {
+		p.printf("Nothing is waiting for approval.\n")
+	} else {
+		p.printf("Answer with `caveat approve ID` or `caveat deny ID`.\n")
+	}
+	return p.flush()
+}
+
+func writeRequests(out io.Writer, entries []*lease.Entry) error {
+	encoder := jsontext.NewEncoder(out)
+	for _, entry := range entries {
+		err := json.MarshalEncode(encoder, struct {
+			ID      string         `json:"id"`
+			State   lease.State    `json:"state"`
+			Expires time.Time      `json:"expires"`
+			Request jsontext.Value `json:"request"`
+		}{entry.Request.ID(), entry.State, entry.Expires.UTC(), entry.Request.Body})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Approve shows the act of a request at a terminal, and grants a lease on it if the person types y.
+func (d Desk) Approve(id string, nextSession bool, in io.Reader) error {
+	if file, ok := in.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return errors.New("approve needs a terminal, so that a person sees the act; run it yourself, outside the agent and without a pipe")
+	}
+	return d.confirm(id, nextSession, in)
+}
+
+func (d Desk) confirm(id string, nextSession bool, in io.Reader) error {
+	entry, err := d.Ledger.Request(id)
+	if err != nil {
+		return err
+	}
+	call, p := entry.Request.Says, newPage(d.Out)
+	p.printf("Request %s, asked %s", entry.Request.ID(), stamp(call.Time))
+	if entry.State != lease.Pending {
+		p.printf(" and %s %s", entry.State, stamp(entry.Since))
+	}
+	p.printf("\n\n")
+	if err := p.act(call); err != nil {
+		return err
+	}
+	scope := "in that session"
+	if nextSession {
+		scope = "in the actor's next session in that workspace"
+	}
+	// The reason comes last, so that a long act cannot scroll it away.
+	p.printf("\n%s\nApprove it once, %s, for the next %d minutes? [y/N] ", p.Bold(action.Printable(call.Reason)), scope, lease.Life/time.Minute)
+	if err := p.flush(); err != nil {
+		return err
+	}
+	// Whatever stops the read, only what was typed before it counts.
+	answer, _ := bufio.NewReader(in).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("not approved; to refuse the agent's retries too, run `caveat deny " + entry.Request.ID() + "`")
+	}
+	expires, err := d.Ledger.Approve(entry.Request, nextSession)
+	if err != nil {
+		return err
+	}
+	p.printf("Approved until %s. Tell the agent to retry.\n", stamp(expires))
+	return p.flush()
+}
+
+// Deny refuses a request.
+func (d Desk) Deny(id string) error {
+	entry, err := d.Ledger.Request(id)
+	if err != nil {
+		return err
+	}
+	if err := d.Ledger.Deny(entry.Request); err != nil {
+		return err
+	}
+	p := newPage(d.Out)
+	p.printf("Denied %s. %s\nThat session's retries are refused, unless you approve this id.\n", entry.Request.ID(), action.Printable(entry.Request.Says.Reason))
+	return p.flush()
+}

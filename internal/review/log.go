@@ -1,0 +1,125 @@
+package review
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A Query chooses receipts and how to print them.
+type Query struct {
+	// Count is how many of the latest to print, or 0 for all.
+	Count   int
+	Session string
+	JSON    bool
+}
+
+// Log prints receipts, one to a line, oldest first.
+func (d Desk) Log(query Query) error {
+	if query.Count < 0 {
+		return errors.New("the number of receipts cannot be negative; 0 means all")
+	}
+	p, buffer := newPage(d.Out), bufio.NewWriter(d.Out)
+	p.out = buffer
+	var lines journal
+	empty := true
+	err := d.Ledger.Latest(query.Count, action.Exact(query.Session), func(record store.Record) error {
+		if empty = false; query.JSON {
+			p.printf("%s\n", record.Line())
+		} else {
+			lines.print(p, record)
+		}
+		return p.flush()
+	})
+	if err == nil && empty && !query.JSON {
+		p.printf("There are no receipts to show.\n")
+	}
+	return cmp.Or(err, p.flush(), buffer.Flush())
+}
+
+// A journal prints receipts in order, and remembers recent calls so that it can name what a closure closes.
+type journal struct{ open map[[2]string]string }
+
+func (j *journal) print(p *page, record store.Record) {
+	// Calls close within moments, or never.
+	const remembered = 4096
+	says := record.Says
+	call := [2]string{says.Session, says.Call}
+	if record.Kind == receipt.Call && says.Call != "" {
+		if j.open == nil || len(j.open) == remembered {
+			j.open = map[[2]string]string{}
+		}
+		j.open[call] = record.ID()
+	}
+	when, label, text := stamp(says.Time), string(record.Kind), ""
+	switch {
+	case record.Erased():
+		when, text = strings.Repeat(" ", len(when)), "(erased)"
+	case record.Kind == receipt.Call:
+		label, text = string(says.Decision), brief(says)+settlement(says)
+	case record.Kind == receipt.Closure:
+		text = strings.ReplaceAll(string(says.Outcome), "_", " ") + ": " + cmp.Or(j.open[call], strings.TrimSpace("call "+says.Call)) + settlement(says)
+	default:
+		text = remark(record)
+	}
+	padding := strings.Repeat(" ", max(len(receipt.Redaction)-len(label), 0))
+	if record.Kind == receipt.Call && !record.Erased() {
+		label = p.Decision(says.Decision)
+	}
+	p.printf("%s  %s  %s%s  %s\n", p.Dim(record.ID()), when, label, padding, action.Printable(text))
+}
+
+// brief is a call in about a line.
+func brief(call *receipt.Body) string {
+	const width = 100
+	text := call.Reason
+	if act, err := call.DecodeAct(); err == nil && !call.Fault {
+		text = cmp.Or(act.Flow.String(), text)
+	}
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-3]) + "..."
+	}
+	return text
+}
+
+func settlement(says *receipt.Body) string {
+	id := says.Request.ID()
+	switch {
+	case says.Authority == receipt.ByLease:
+		return "  (approved as " + id + ")"
+	case says.Authority == receipt.ByDenial:
+		return "  (denied as " + id + ")"
+	case says.Authority == receipt.ByHost:
+		return "  (the host let it proceed)"
+	case !says.Request.IsZero():
+		return "  (asked before as " + id + ")"
+	}
+	return ""
+}
+
+func remark(record store.Record) string {
+	says := record.Says
+	switch {
+	case record.Kind == receipt.Prompt:
+		return strings.TrimSuffix("from the user of session "+says.Session, " of session ")
+	case record.Kind == receipt.Approval && says.NextSession:
+		return fmt.Sprintf("of %s by %s, for the next session, until %s", says.Request.ID(), says.Approver, stamp(says.Expires))
+	case record.Kind == receipt.Approval:
+		return fmt.Sprintf("of %s by %s, until %s", says.Request.ID(), says.Approver, stamp(says.Expires))
+	case record.Kind == receipt.Denial:
+		return fmt.Sprintf("of %s by %s", says.Request.ID(), says.Approver)
+	case record.Kind == receipt.Redaction:
+		return fmt.Sprintf("of %s by %s", says.Erases.ID(), says.Approver)
+	case says.Incident == receipt.Unrecorded:
+		return "at least " + count(says.Missing, "event") + " got no receipt"
+	case says.Incident == receipt.Lost:
+		return "at least " + count(says.Missing, "receipt") + " went missing from the end of the log"
+	}
+	return says.Incident
+}

@@ -1,0 +1,81 @@
+// Package review is the person's side of the gate: it shows requests and receipts, takes answers,
+// and exports and verifies the log. All text from an agent passes through [action.Printable].
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/adapter/paint"
+	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A Desk is where a person works on one ledger.
+type Desk struct {
+	Ledger *ledger.Ledger
+	Out    io.Writer
+}
+
+// A page gathers text, so that it is written once and its error is seen.
+type page struct {
+	strings.Builder
+	paint.Painter
+	out io.Writer
+}
+
+func newPage(out io.Writer) *page { return &page{Painter: paint.For(out), out: out} }
+
+func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
+
+// field prints a name and each of its values that is not empty.
+func (p *page) field(name string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			p.printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", name)), action.Printable(value))
+			name = ""
+		}
+	}
+}
+
+func (p *page) flush() error {
+	_, err := io.WriteString(p.out, p.String())
+	p.Reset()
+	return err
+}
+
+// act prints all that a person needs in order to answer for a call. Nothing is shortened,
+// since what is cut off is what an agent would hide there.
+func (p *page) act(call *receipt.Body) error {
+	act, err := call.DecodeAct()
+	if err != nil {
+		return err
+	}
+	p.field("Runs", act.Flow.String())
+	summaries := make([]string, len(act.Actions))
+	for i, each := range act.Actions {
+		summaries[i] = cmp.Or(each.Summary, strings.TrimSpace(each.Operation+" "+each.Target)) + " (" + string(each.Category) + ")"
+	}
+	p.field("Does", summaries...)
+	if act.Coverage != action.Full {
+		p.field("Coverage", string(act.Coverage))
+	}
+	p.field("Not seen", call.Gaps...)
+	p.field("Workspace", call.Workspace)
+	p.field("Actor", call.Actor)
+	p.field("Session", call.Session)
+	return nil
+}
+
+func stamp(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func count(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

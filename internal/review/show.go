@@ -1,0 +1,105 @@
+package review
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// Show prints one receipt in full, and then the receipts that belong with it.
+func (d Desk) Show(id string, asJSON bool) error {
+	record, err := d.Ledger.Find(id)
+	if err != nil {
+		return err
+	}
+	p := newPage(d.Out)
+	if asJSON {
+		p.printf("%s\n", record.Line())
+		return p.flush()
+	}
+	story, lines, outcome := newPage(d.Out), journal{}, presumedOutcome(record)
+	err = d.Ledger.Story(record, func(each store.Record) error {
+		lines.print(story, each)
+		says := each.Says
+		if each.Kind == receipt.Closure && says.Call == record.Says.Call && says.Session == record.Says.Session {
+			outcome = strings.ReplaceAll(string(says.Outcome), "_", " ")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := p.receipt(record, outcome); err != nil {
+		return err
+	}
+	p.printf("\n%s", story.String())
+	return p.flush()
+}
+
+// presumedOutcome is what is known of a call that has no closure.
+func presumedOutcome(record store.Record) string {
+	switch {
+	case record.Kind != receipt.Call || record.Erased():
+		return ""
+	case record.Says.Decision.Proceeds():
+		return "not reported"
+	}
+	return "never ran, as far as is reported"
+}
+
+func (p *page) receipt(record store.Record, outcome string) error {
+	says := record.Says
+	if says.Decision != "" {
+		p.printf("%s  %s\n\n", p.Decision(says.Decision), action.Printable(says.Reason))
+	}
+	p.field("Receipt", record.ID()+", "+string(record.Kind)+" at index "+strconv.FormatInt(record.Index, 10))
+	if record.Erased() {
+		p.field("Body", "erased")
+		return nil
+	}
+	p.field("Time", stamp(says.Time))
+	if err := p.act(says); err != nil {
+		return err
+	}
+	for _, field := range [][2]string{
+		{"Call", says.Call}, {"Adapter", says.Adapter}, {"Depth", says.Depth}, {"Destination", says.Destination},
+		{"Outcome", outcome}, {"Text", says.Text}, {"Output", says.Output}, {"Error", says.Error},
+		{"Rule", says.Rule}, {"Policy", says.Policy}, {"Fingerprint", says.Fingerprint}, {"Effect key", says.EffectKey},
+	} {
+		p.field(field[0], field[1])
+	}
+	return nil
+}
+
+// Redact erases the bodies of receipts, and names any others that hold the same act.
+func (d Desk) Redact(ids []string) error {
+	// Erasing cannot be undone, so a mistyped id stops it before it starts.
+	targets := make([]store.Record, len(ids))
+	for i, id := range ids {
+		var err error
+		if targets[i], err = d.Ledger.Find(id); err != nil {
+			return err
+		}
+	}
+	p := newPage(d.Out)
+	for _, target := range targets {
+		if err := d.Ledger.Redact(target); err != nil {
+			return err
+		}
+		p.printf("The body of %s is erased.\n", target.ID())
+		if err := p.flush(); err != nil {
+			return err
+		}
+	}
+	repeats, err := d.Ledger.Repeats(targets)
+	if err != nil {
+		return err
+	}
+	if len(repeats) > 0 {
+		p.printf("The same act is still in %s. To erase it there too:\n  caveat redact %s\n", count(int64(len(repeats)), "other receipt"), strings.Join(repeats, " "))
+	}
+	return p.flush()
+}

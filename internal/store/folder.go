@@ -1,0 +1,109 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/caveat-gate/caveat/internal/disk"
+)
+
+// maxState bounds a file of state. They hold a few numbers, or the paths that one call changed.
+const maxState = 4 << 20
+
+// A Folder is a directory of small private files beside the log. It is made when first written to.
+type Folder string
+
+// Name returns a file name that is safe, and that no other list of parts has.
+func Name(parts ...string) string {
+	var text []byte
+	for _, part := range parts {
+		text = append(append(strconv.AppendInt(text, int64(len(part)), 10), ':'), part...)
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:20])
+}
+
+func (f Folder) path(name string) string { return string(f) + "/" + name }
+
+// Load reads a file's JSON into value, and reports whether it could.
+func (f Folder) Load(name string, value any) bool {
+	content, err := disk.Read(f.path(name), maxState)
+	return err == nil && json.Unmarshal(content, value) == nil
+}
+
+// Save replaces a file with the JSON of value, in one step. The caller holds the log's lock.
+func (f Folder) Save(name string, value any) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	const draft = ".draft"
+	if err := f.write(draft, os.O_TRUNC, content); err != nil {
+		return err
+	}
+	return os.Rename(f.path(draft), f.path(name))
+}
+
+// Append adds to the end of a file, and needs no lock.
+func (f Folder) Append(name string, content []byte) error { return f.write(name, os.O_APPEND, content) }
+
+func (f Folder) write(name string, mode int, content []byte) error {
+	// Opened for reading too, a FIFO cannot make the open wait.
+	file, err := open(f.path(name), os.O_RDWR|os.O_CREATE|mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+// Tail returns at most the last limit bytes of a file, or nothing if it cannot be read.
+func (f Folder) Tail(name string, limit int64) []byte {
+	file, size, err := disk.Open(f.path(name))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content := make([]byte, min(size, limit))
+	if _, err := file.ReadAt(content, size-int64(len(content))); err != nil && !errors.Is(err, io.EOF) {
+		return nil
+	}
+	return content
+}
+
+// Remove deletes a file if it is there.
+func (f Folder) Remove(name string) error { return unlessMissing(os.Remove(f.path(name))) }
+
+// Sync makes the folder's removals and replacements outlast a power cut.
+func (f Folder) Sync() error {
+	dir, err := os.Open(string(f))
+	if err != nil {
+		return unlessMissing(err)
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Names lists the files.
+func (f Folder) Names() ([]string, error) {
+	files, err := os.ReadDir(string(f))
+	names := make([]string, 0, len(files))
+	for _, file := range files {
+		if file.Name()[0] != '.' {
+			names = append(names, file.Name())
+		}
+	}
+	return names, unlessMissing(err)
+}
+
+// Older reports whether a file is missing, or was last written more than age ago.
+func (f Folder) Older(name string, age time.Duration) bool {
+	info, err := os.Lstat(f.path(name))
+	return err != nil || time.Since(info.ModTime()) > age
+}

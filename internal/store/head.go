@@ -1,0 +1,130 @@
+package store
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math/bits"
+
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// The head is the log's last settled state, overwritten in place: its key, its length in bytes and
+// in receipts, the tree's peaks, and a checksum. A head that is missing or torn reads as that of
+// an empty log, and repair then makes it again.
+const (
+	endAt   = ed25519.PublicKeySize
+	sizeAt  = endAt + 8
+	peaksAt = sizeAt + 8
+	// headSize leaves room for more receipts than a disk can hold, and a whole head is one read.
+	headSize = peaksAt + (48+1)*sha256.Size
+)
+
+func (tx *Tx) readHead() (err error) {
+	if tx.size, err = tx.file.Seek(0, io.SeekEnd); err != nil {
+		return err
+	}
+	var head [headSize]byte
+	if _, err := tx.headFile.ReadAt(head[:], 0); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	size := binary.BigEndian.Uint64(head[sizeAt:])
+	sumAt := peaksAt + bits.OnesCount64(size)*sha256.Size
+	if sumAt >= headSize || sha256.Sum256(head[:sumAt]) != [sha256.Size]byte(head[sumAt:]) {
+		return nil
+	}
+	if !bytes.Equal(head[:endAt], tx.store.signer.Public()) {
+		return tx.damaged(errors.New("it was signed with another key"))
+	}
+	tx.end = int64(binary.BigEndian.Uint64(head[endAt:]))
+	tx.tree = receipt.Tree{Size: int64(size), Peaks: make([]receipt.Hash, 0, bits.OnesCount64(size)+1)}
+	for at := peaksAt; at < sumAt; at += sha256.Size {
+		tx.tree.Peaks = append(tx.tree.Peaks, receipt.Hash(head[at:]))
+	}
+	return nil
+}
+
+func (tx *Tx) writeHead() error {
+	tx.size = tx.end
+	head := append(make([]byte, 0, headSize), tx.store.signer.Public()...)
+	head = binary.BigEndian.AppendUint64(head, uint64(tx.end))
+	head = binary.BigEndian.AppendUint64(head, uint64(tx.tree.Size))
+	for _, peak := range tx.tree.Peaks {
+		head = append(head, peak[:]...)
+	}
+	sum := sha256.Sum256(head)
+	_, err := tx.headFile.WriteAt(append(head, sum[:]...)[:headSize], 0)
+	return err
+}
+
+// repair brings the head and the log back into step.
+func (tx *Tx) repair() error {
+	if tx.size == tx.end {
+		return nil
+	}
+	known := tx.tree.Checkpoint()
+	last, kept, err := tx.catchUp(known)
+	if tx.size < tx.end || err != nil {
+		// The log does not continue from the head: a power cut took its tail, or someone did.
+		tx.tree, tx.end = receipt.Tree{}, 0
+		last, kept, err = tx.catchUp(known)
+	}
+	if err != nil {
+		return tx.damaged(&receipt.Error{Line: tx.tree.Size + 1, Err: err})
+	}
+	if last.Receipt != nil {
+		if last.Says, err = last.Check(tx.store.signer.Public()); err != nil {
+			return tx.damaged(&receipt.Error{Line: tx.tree.Size, Err: err})
+		}
+	}
+	if err := tx.file.Truncate(tx.end); err != nil {
+		return err
+	}
+	tx.reached("truncated")
+	switch {
+	case !kept:
+		// The old head stays until the loss is on record, so a crash cannot hide it.
+		_, err := tx.Append(receipt.Incident, &receipt.Body{Incident: receipt.Lost, Missing: max(known.Size-tx.tree.Size, 1)})
+		return err
+	case last.Receipt != nil:
+		return tx.finish(last)
+	}
+	return tx.writeHead()
+}
+
+// catchUp adds the whole lines past the end to the tree. It returns the last of them, and whether
+// the tree passed through the known checkpoint.
+func (tx *Tx) catchUp(known receipt.Checkpoint) (last Record, kept bool, err error) {
+	kept = tx.tree.Checkpoint() == known
+	var lastLine []byte
+	for line, err := range receipt.ReadLines(io.NewSectionReader(tx.file, tx.end, max(tx.size-tx.end, 0))) {
+		if errors.Is(err, receipt.ErrTorn) {
+			break
+		}
+		if err != nil {
+			return last, false, err
+		}
+		r, err := receipt.Parse(receipt.Erase(line))
+		if err == nil {
+			err = tx.tree.Add(r)
+		}
+		if err != nil {
+			return last, false, err
+		}
+		lastLine, last.Offset = append(lastLine[:0], line...), tx.end
+		tx.end += int64(len(line)) + 1
+		kept = kept || tx.tree.Size == known.Size && tx.tree.Root() == known.Root
+	}
+	if lastLine != nil {
+		last.Receipt, err = receipt.Parse(unpad(lastLine))
+	}
+	return last, kept, err
+}
+
+func (tx *Tx) damaged(cause error) error {
+	return fmt.Errorf("%s cannot be continued: %w; move %s aside to keep it and start a new log", tx.store.logPath, cause, tx.store.dir)
+}

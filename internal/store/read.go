@@ -1,0 +1,144 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"sort"
+
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A Log reads the receipts that were there when it was opened.
+type Log struct {
+	// Checkpoint is the last state that the store knows of, in a Log from [Store.Read].
+	// The lines fall short of it if they were cut.
+	Checkpoint receipt.Checkpoint
+
+	file *os.File
+	end  int64
+}
+
+// Lines yields the lines from an offset on, as a bundle spells them.
+func (l *Log) Lines(offset int64) receipt.Lines {
+	return func(yield func([]byte, error) bool) {
+		for line, err := range receipt.ReadLines(io.NewSectionReader(l.file, offset, l.end-offset)) {
+			if !yield(unpad(line), err) {
+				return
+			}
+		}
+	}
+}
+
+// At returns the receipt whose line starts at an offset.
+func (l *Log) At(offset int64) (Record, error) {
+	line, err := l.lineAt(offset)
+	if err != nil {
+		return Record{}, err
+	}
+	record, err := Decode(unpad(line))
+	record.Offset = offset
+	return record, err
+}
+
+// Decode reads a line. The record shares its memory, and has no offset.
+func Decode(line []byte) (Record, error) {
+	r, err := receipt.Parse(line)
+	if err != nil {
+		return Record{}, fmt.Errorf("a line of the log is damaged: %w; run `caveat verify` to find it", err)
+	}
+	body, err := r.Decode()
+	return Record{Receipt: r, Says: body}, err
+}
+
+func (l *Log) lineAt(offset int64) ([]byte, error) {
+	for line, err := range receipt.ReadLines(io.NewSectionReader(l.file, offset, max(l.end-offset, 0))) {
+		return line, err
+	}
+	return nil, io.EOF
+}
+
+// Locate returns the offset of a receipt, by bisection.
+func (l *Log) Locate(ref receipt.Ref) (int64, error) {
+	at := sort.Search(int(l.end), func(at int) bool {
+		_, r := l.after(int64(at))
+		return r == nil || r.Index >= ref.Index
+	})
+	offset, r := l.after(int64(at))
+	if r == nil || r.Ref != ref {
+		return 0, fmt.Errorf("receipt %s is missing from the log; run `caveat verify`", ref.ID())
+	}
+	return offset, nil
+}
+
+// after returns the first receipt that starts at or after an offset, without its body, or nil.
+func (l *Log) after(offset int64) (int64, *receipt.Receipt) {
+	if offset > 0 {
+		rest, _ := l.lineAt(offset - 1)
+		offset += int64(len(rest))
+	}
+	line, _ := l.lineAt(offset)
+	r, _ := receipt.Parse(receipt.Erase(line))
+	return offset, r
+}
+
+// Follow returns the receipt that a reference points to.
+func (l *Log) Follow(ref receipt.Ref) (Record, error) {
+	offset, err := l.Locate(ref)
+	if err != nil {
+		return Record{}, err
+	}
+	return l.At(offset)
+}
+
+// A Line is a line of the log as it is stored, and where it starts.
+type Line struct {
+	Text   []byte
+	Offset int64
+}
+
+// Backward yields the lines from the last to the first, each valid until the next.
+func (l *Log) Backward() iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		var buffer []byte
+		// buffer holds the log from start, up to and without the newline of the next line to yield.
+		for start := l.end - 1; start >= 0; {
+			newline := bytes.LastIndexByte(buffer, '\n')
+			if newline >= 0 || start == 0 {
+				if !yield(Line{buffer[newline+1:], start + int64(newline) + 1}, nil) || newline < 0 {
+					return
+				}
+				buffer = buffer[:newline]
+				continue
+			}
+			if len(buffer) > receipt.MaxLine {
+				yield(Line{}, errors.New("a line of the log is too long to be a receipt; run `caveat verify` to find it"))
+				return
+			}
+			more := int(min(start, int64(max(64<<10, len(buffer)))))
+			start -= int64(more)
+			buffer = slices.Grow(buffer, more)[:len(buffer)+more]
+			copy(buffer[more:], buffer)
+			if _, err := l.file.ReadAt(buffer[:more], start); err != nil {
+				yield(Line{}, err)
+				return
+			}
+		}
+	}
+}
+
+func pad(erased []byte, length int) []byte {
+	return append(erased, bytes.Repeat([]byte(" "), max(length-len(erased), 0))...)
+}
+
+// unpad drops the spaces that stand where a body was erased, and no others.
+func unpad(line []byte) []byte {
+	if trimmed := bytes.TrimRight(line, " "); len(trimmed) < len(line) && bytes.Equal(trimmed, receipt.Erase(line)) {
+		return trimmed
+	}
+	return line
+}

@@ -1,0 +1,223 @@
+// Package store keeps the log of receipts: a JSON Lines file that any number of processes append
+// to under one lock, in time that does not depend on its size.
+//
+// The receipt is the commit point. An append writes its line, settles its effects on the other
+// files, and then moves the head past it. Whoever next takes the lock finishes what a crash left.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// lockWait is far longer than any healthy holder needs, and well within a host's patience.
+// There must be a limit, because a stopped process keeps its lock.
+const lockWait = 3 * time.Second
+
+// A Record is a receipt, what it says, and where its line starts.
+type Record struct {
+	*receipt.Receipt
+	Says   *receipt.Body
+	Offset int64
+}
+
+// A Store is the log in one state directory. It is safe for concurrent use.
+type Store struct {
+	// Reached, unless nil, is told of each point in an append at which tests stage a crash.
+	Reached func(point string)
+
+	dir, headPath, logPath string
+	gaps                   gaps
+	signer                 receipt.Signer
+	settle                 func(*Tx, Record) error
+	// turn queues goroutines, which would otherwise poll for the file lock.
+	turn sync.Mutex
+}
+
+// New returns the store of a state directory, and touches nothing. Settle applies a receipt's
+// effects outside the log. After a crash it is called again for the last receipt.
+func New(dir string, signer receipt.Signer, settle func(*Tx, Record) error) *Store {
+	log := filepath.Join(dir, "log")
+	return &Store{
+		dir: log, headPath: filepath.Join(log, "head"), logPath: filepath.Join(log, "receipts.jsonl"),
+		gaps: gaps{path: filepath.Join(dir, "unrecorded")}, signer: signer, settle: settle,
+	}
+}
+
+// A Tx is exclusive access to a log that is whole.
+type Tx struct {
+	Log
+	store *Store
+	// headFile is also the lock.
+	headFile *os.File
+	tree     receipt.Tree
+	size     int64
+}
+
+// Update runs change under the lock, once the log is repaired and any gap in it is on record.
+func (s *Store) Update(change func(*Tx) error) error {
+	return s.locked(func(tx *Tx) error {
+		if err := tx.repair(); err != nil {
+			return err
+		}
+		if err := tx.admitGaps(); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+}
+
+// Read runs read on the log as it is now, and holds no lock meanwhile. A log that is shorter than
+// it was is left so, as evidence.
+func (s *Store) Read(read func(*Log) error) error {
+	var log Log
+	err := s.locked(func(tx *Tx) (err error) {
+		if tx.size > tx.end {
+			err = tx.repair()
+		}
+		log = Log{end: tx.size, Checkpoint: tx.tree.Checkpoint()}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if log.file, err = open(s.logPath, os.O_RDONLY); err != nil {
+		return err
+	}
+	defer log.file.Close()
+	return read(&log)
+}
+
+// Path returns the file that holds the receipts.
+func (s *Store) Path() string { return s.logPath }
+
+func (s *Store) locked(work func(*Tx) error) (err error) {
+	deadline := time.Now().Add(lockWait)
+	s.turn.Lock()
+	defer s.turn.Unlock()
+
+	// The files are opened each time, so that a long-lived gate follows a log that is moved aside.
+	tx := &Tx{store: s}
+	if tx.headFile, err = open(s.headPath, os.O_RDWR|os.O_CREATE); err != nil {
+		return err
+	}
+	defer tx.headFile.Close()
+	if err := lock(tx.headFile, deadline); err != nil {
+		return err
+	}
+	// Closing would not unlock while a child, forked by the program around us, has yet to exec.
+	defer syscall.Flock(int(tx.headFile.Fd()), syscall.LOCK_UN) //nolint:errcheck // closing is the fallback
+	if tx.file, err = open(s.logPath, os.O_RDWR|os.O_CREATE); err != nil {
+		return err
+	}
+	defer tx.file.Close()
+	if err := tx.readHead(); err != nil {
+		return err
+	}
+	return work(tx)
+}
+
+func lock(file *os.File, deadline time.Time) error {
+	for pause := 50 * time.Microsecond; ; pause = min(2*pause, 2*time.Millisecond) {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return os.NewSyscallError("flock", err)
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("another process has held %s for %v; end or resume the stopped caveat process", file.Name(), lockWait)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// open opens a private file, making its directory if it is to be created. Unlike os.OpenFile it
+// spends no system calls on the poller.
+func open(path string, flags int) (*os.File, error) {
+	for made := false; ; {
+		fd, err := syscall.Open(path, flags|syscall.O_CLOEXEC, 0o600)
+		switch {
+		case err == nil:
+			return os.NewFile(uintptr(fd), path), nil
+		case errors.Is(err, syscall.EINTR):
+		case errors.Is(err, fs.ErrNotExist) && flags&os.O_CREATE != 0 && !made:
+			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+				return nil, err
+			}
+			made = true
+		default:
+			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
+}
+
+// Append commits a receipt and settles its effects.
+func (tx *Tx) Append(kind receipt.Kind, body *receipt.Body) (Record, error) {
+	body.Time = time.Now().UTC().Truncate(time.Millisecond)
+	r, err := receipt.New(&tx.tree, kind, body, tx.store.signer)
+	if err != nil {
+		return Record{}, err
+	}
+	record, line := Record{r, body, tx.end}, append(r.Line(), '\n')
+	tx.reached("signed")
+	// A crash in this write leaves a line with no newline, which repair drops: it was never answered for.
+	if _, err := tx.file.WriteAt(line, tx.end); err != nil {
+		return Record{}, err
+	}
+	tx.reached("written")
+	// A crash from here on leaves a receipt past the head, which repair settles.
+	tx.end += int64(len(line))
+	if err := tx.tree.Add(r); err != nil {
+		return Record{}, err
+	}
+	return record, tx.finish(record)
+}
+
+func (tx *Tx) finish(last Record) error {
+	// A person's decision, or the use of one, must outlast a power cut. Other receipts risk that
+	// rather than make every tool call wait for the disk.
+	routine := last.Kind == receipt.Call || last.Kind == receipt.Closure || last.Kind == receipt.Prompt
+	if !routine || last.Says.Authority == receipt.ByLease {
+		if err := tx.file.Sync(); err != nil {
+			return err
+		}
+	}
+	if last.Says.Incident == receipt.Unrecorded {
+		if err := tx.store.gaps.clear(); err != nil {
+			return err
+		}
+	}
+	if err := tx.store.settle(tx, last); err != nil {
+		return err
+	}
+	tx.reached("settled")
+	return tx.writeHead()
+}
+
+// Erase overwrites the salt and body of a receipt with spaces, so that no other line moves.
+// It can be done again after a crash.
+func (tx *Tx) Erase(offset int64) error {
+	line, err := tx.lineAt(offset)
+	if err != nil {
+		return err
+	}
+	erased := receipt.Erase(line)
+	tx.reached("erasing")
+	if _, err := tx.file.WriteAt(pad(erased, len(line)), offset); err != nil {
+		return err
+	}
+	return tx.file.Sync()
+}
+
+func (tx *Tx) reached(point string) {
+	if tx.store.Reached != nil {
+		tx.store.Reached(point)
+	}
+}

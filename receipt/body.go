@@ -1,0 +1,131 @@
+package receipt
+
+import (
+	"encoding/hex"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat/action"
+)
+
+// A Kind says what a receipt records. It outlives the body.
+type Kind string
+
+// The kinds of receipt.
+const (
+	Call      Kind = "call"
+	Prompt    Kind = "prompt"
+	Closure   Kind = "closure"
+	Approval  Kind = "approval"
+	Denial    Kind = "denial"
+	Redaction Kind = "redaction"
+	Incident  Kind = "incident"
+)
+
+// Erasable reports whether a body of this kind may be erased. The others hold no text from an
+// event, and a verifier needs them to account for what is missing.
+func (k Kind) Erasable() bool { return k != Redaction && k != Incident }
+
+// An Authority says what settled a question that policy left to a person.
+type Authority string
+
+// The authorities.
+const (
+	ByLease  Authority = "lease"
+	ByDenial Authority = "denial"
+	// ByHost means that the host let the act proceed. Hosts do not say whether a person agreed.
+	ByHost Authority = "host"
+)
+
+// Inline is the depth of an adapter that could stop the call.
+const Inline = "inline"
+
+// The classes of incident.
+const (
+	// Unrecorded events were answered while no receipt could be written.
+	Unrecorded = "receipt_gap"
+	// Lost receipts were written, and later found missing from the end of the log.
+	Lost = "receipts_lost"
+)
+
+// A Ref points to an earlier receipt of the same log.
+type Ref struct {
+	Index  int64 `json:"index"`
+	Digest Hash  `json:"digest"`
+}
+
+// ID returns the short name of the receipt.
+func (r Ref) ID() string { return hex.EncodeToString(r.Digest[:IDLength/2]) }
+
+// IsZero reports whether r points to nothing.
+func (r Ref) IsZero() bool { return r == Ref{} }
+
+// A Body is what a receipt says. Each kind uses the members that docs/receipts.md lists for it.
+type Body struct {
+	Time time.Time `json:"time"`
+
+	Decision action.Decision `json:"decision,omitzero"`
+	Rule     string          `json:"rule,omitzero"`
+	Reason   string          `json:"reason,omitzero"`
+	// Fault says that the event or the gate was broken, so the act was not judged.
+	Fault bool `json:"fault,omitzero"`
+	// Summaries has one phrase for each action of the act.
+	Summaries []string `json:"summaries,omitempty"`
+	Gaps      []string `json:"gaps,omitempty"`
+
+	// Request is the receipt that first asked about the act.
+	Request   Ref       `json:"request,omitzero"`
+	Authority Authority `json:"authority,omitzero"`
+
+	Approver    string    `json:"approver,omitzero"`
+	Expires     time.Time `json:"expires,omitzero"`
+	NextSession bool      `json:"next_session,omitzero"`
+
+	Outcome action.Outcome `json:"outcome,omitzero"`
+	// Text, Output and Error are keyed digests.
+	Text   string `json:"text,omitzero"`
+	Output string `json:"output,omitzero"`
+	Error  string `json:"error,omitzero"`
+
+	// Erases is the receipt whose body a redaction removed.
+	Erases Ref `json:"erases,omitzero"`
+
+	Incident string `json:"incident,omitzero"`
+	// Missing is the least number of receipts that an incident accounts for.
+	Missing int64 `json:"missing,omitzero"`
+
+	Actor   string `json:"actor,omitzero"`
+	Session string `json:"session,omitzero"`
+	// Call is the runtime's own id for the call, which its closure repeats.
+	Call        string `json:"call,omitzero"`
+	Adapter     string `json:"adapter,omitzero"`
+	Depth       string `json:"depth,omitzero"`
+	Workspace   string `json:"workspace,omitzero"`
+	Destination string `json:"destination,omitzero"`
+	Policy      string `json:"policy,omitzero"`
+
+	Fingerprint string         `json:"fingerprint,omitzero"`
+	EffectKey   string         `json:"effect_key,omitzero"`
+	Act         jsontext.Value `json:"act,omitzero"`
+}
+
+// DecodeAct returns the act with its summaries. It is empty if the body has none.
+func (b *Body) DecodeAct() (*action.Act, error) {
+	act := new(action.Act)
+	if len(b.Act) == 0 {
+		return act, nil
+	}
+	if err := json.Unmarshal(b.Act, act); err != nil {
+		return nil, err
+	}
+	for i := range min(len(act.Actions), len(b.Summaries)) {
+		act.Actions[i].Summary = b.Summaries[i]
+	}
+	return act, nil
+}
+
+// Opens reports whether a call's body is the first request for an approval. The approval's id
+// is then the receipt's.
+func (b *Body) Opens() bool { return b.Decision == action.Ask && !b.Fault && b.Request.IsZero() }
