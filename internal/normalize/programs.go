@@ -4,6 +4,8 @@ package normalize
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/script"
+	"github.com/caveat-gate/caveat/internal/normalize/ssh"
+	"github.com/caveat-gate/caveat/internal/normalize/task"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 )
 
@@ -16,6 +18,18 @@ func coded(name string) call.Handler {
 		return web.Wget
 	case "http", "https", "xh", "xhs":
 		return web.HTTPie
+	case "make", "gmake", "gnumake":
+		return task.Make
+	case "just":
+		return task.Just
+	case "task", "go-task":
+		return task.Taskfile
+	case "ssh", "autossh":
+		return ssh.SSH
+	case "mosh":
+		return ssh.Mosh
+	case "sshpass":
+		return ssh.Sshpass
 	default:
 		return script.Handler(name)
 	}

@@ -1,6 +1,11 @@
 package normalize
 
-import "github.com/caveat-gate/caveat/internal/normalize/pack"
+import (
+	"github.com/caveat-gate/caveat/internal/normalize/container"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/runner"
+	"github.com/caveat-gate/caveat/internal/normalize/task"
+)
 
 // NewLibrary returns the packs in userDir and the built-in ones, with the Go code that they name.
 func NewLibrary(userDir string) *pack.Library {
@@ -13,6 +18,11 @@ func NewLibrary(userDir string) *pack.Library {
 func via(name string) pack.Via {
 	switch name {
 	default:
+		for _, lookUp := range [...]func(string) pack.Via{task.Via, runner.Via, container.Via} {
+			if found := lookUp(name); found != nil {
+				return found
+			}
+		}
 		return nil
 	}
 }

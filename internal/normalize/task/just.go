@@ -109,7 +109,7 @@ type justModule struct {
 	settings map[string][]justfile.Expression
 	modules  map[string]string
 	// done holds the files imported, and the recipes run with their arguments.
-	done map[string]bool
+	done        map[string]bool
 	evaluations int
 }
 

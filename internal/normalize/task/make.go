@@ -140,7 +140,7 @@ func (s *makeSystem) Stat(name string) fs.FileInfo {
 	return s.c.Facts.Lstat(within(s.c, s.dir, name))
 }
 
-func (s *makeSystem) Current(string) bool { return s.untouched }
+func (s *makeSystem) Current() bool { return s.untouched }
 
 func (s *makeSystem) Write(name, text string, appends bool) {
 	mode := files.Replace

@@ -7,13 +7,26 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
-// runMise judges `mise run`, whose tasks are separated by ":::", each with its arguments.
-func runMise(c *call.Call, dir string, environments, words []string) {
-	project := loadMise(c, dir, environments)
-	for {
+// miseExec runs a command with the variables of the configs.
+func miseExec(in *pack.Invocation) {
+	dir := startDir(in)
+	child := call.Child{Dir: dir, Env: loadMise(in.Call, dir, in.Parsed.Values("--env")).environment()}
+	for _, text := range in.Parsed.Values("--command") {
+		in.Script(text, child)
+	}
+	if child.Args = in.Expand("{--}"); len(child.Args) > 0 {
+		in.Exec(child)
+	}
+}
+
+// miseRun judges `mise run`, whose tasks are separated by ":::", each with its arguments.
+func miseRun(in *pack.Invocation) {
+	project := loadMise(in.Call, startDir(in), in.Parsed.Values("--env"))
+	for words := in.Operands(); ; {
 		end := slices.Index(words, ":::")
 		if end < 0 {
 			project.invoke(words, nil)

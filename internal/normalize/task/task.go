@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/guess"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -40,10 +41,12 @@ const maxTasks = 2000
 
 // missing records a task whose text was not found. Only then does its name count, and only against it.
 func missing(c *call.Call, kind, name string) {
-	c.Unseen(name, "runs the "+kind+" "+name+", which caveat cannot find")
+	if what := "the " + kind + " " + name; !guess.Unread(c, what, []string{name}) {
+		c.Unseen(name, "runs "+what+", which caveat cannot find")
+	}
 }
 
-// finish records a call that turned out to run nothing.
+// finish records a call that does nothing itself, whatever its tasks do.
 func finish(c *call.Call) {
 	if !c.Described() {
 		c.Observe("run")
@@ -58,17 +61,15 @@ func withArguments(text string, args []string) string {
 	return strings.TrimRight(text, " \t\n") + " " + quoted(args)
 }
 
-// interpret judges text that an interpreter is given after its flags, as in `bash -eu -c TEXT`.
-func interpret(c *call.Call, interpreter []string, text string, child call.Child) string {
-	defer c.Observe("run")
+// interpret judges text that an interpreter is given after its flags, as in `bash -eu -c TEXT`,
+// and returns its output.
+func interpret(c *call.Call, interpreter []string, text string, child call.Child) (output string) {
 	if len(interpreter) == 0 || isShell(interpreter) {
-		return run(c, c.Shell.Script(text, child), child)
+		output = c.Shell.Script(text, child)
+	} else {
+		child.Args = slices.Concat(interpreter, []string{text}, child.Args)
+		output = c.Shell.Exec(child)
 	}
-	child.Args = slices.Concat(interpreter, []string{text}, child.Args)
-	return run(c, c.Shell.Exec(child), child)
-}
-
-func run(c *call.Call, output string, child call.Child) string {
 	if !child.Captured {
 		c.Print(output)
 	}

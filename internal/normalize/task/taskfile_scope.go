@@ -17,20 +17,21 @@ import (
 
 // A taskScope holds the variables that a Taskfile's templates see, and the environment of its commands.
 type taskScope struct {
-	c    *call.Call
-	dir  string
-	vars map[string]string
-	env  []string
+	c      *call.Call
+	getenv func(string) (string, bool)
+	dir    string
+	vars   map[string]string
+	env    []string
 }
 
 func (s *taskScope) clone() taskScope {
-	return taskScope{s.c, s.dir, maps.Clone(s.vars), slices.Clip(s.env)}
+	return taskScope{s.c, s.getenv, s.dir, maps.Clone(s.vars), slices.Clip(s.env)}
 }
 
 func (s *taskScope) lookup(name string) string {
 	value, ok := s.vars[name]
 	if !ok {
-		value, _ = s.c.Shell.Getenv(name)
+		value, _ = s.getenv(name)
 	}
 	return value
 }
@@ -59,7 +60,7 @@ func (s *taskScope) export(owner node) {
 	}
 	for name, definition := range owner.get("env").members() {
 		// The shell's own variables win.
-		if _, inherited := s.c.Shell.Getenv(name); !inherited {
+		if _, inherited := s.getenv(name); !inherited {
 			s.env = append(s.env, name+"="+s.compute(definition))
 		}
 	}

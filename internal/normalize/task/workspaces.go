@@ -18,6 +18,9 @@ type project struct {
 
 func projectAt(c *call.Call, dir string) project {
 	manifest, _ := load(c, find(c, dir, "package.json"), "JSON", parseJSON)
+	if edits, ok := c.Noted(scriptEdits + dir); ok {
+		manifest = withScripts(manifest, strings.Split(edits, "\x00"))
+	}
 	return project{dir, manifest}
 }
 
@@ -123,10 +126,12 @@ func (m monorepo) selected(c *call.Call, from string, filters []string) []projec
 	if !narrowed {
 		chosen = slices.Clone(m.members)
 	}
-	slices.SortStableFunc(chosen, func(a, b project) int { return strings.Compare(a.dir, b.dir) })
-	return slices.DeleteFunc(slices.CompactFunc(chosen, func(a, b project) bool { return a.dir == b.dir }), func(p project) bool {
-		return slices.Contains(filters, "!"+p.manifest.text("name"))
-	})
+	return slices.DeleteFunc(distinctProjects(chosen), func(p project) bool { return slices.Contains(filters, "!"+p.manifest.text("name")) })
+}
+
+func distinctProjects(projects []project) []project {
+	slices.SortFunc(projects, func(a, b project) int { return strings.Compare(a.dir, b.dir) })
+	return slices.CompactFunc(projects, func(a, b project) bool { return a.dir == b.dir })
 }
 
 func (p project) fits(c *call.Call, from, pattern string) bool {

@@ -87,7 +87,7 @@ func (m *machine) assignScoped(scoped scopedAssignment) {
 func (m *machine) installed(target string) bool {
 	info := m.system.Stat(target)
 	return info != nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 &&
-		!m.Always && !m.phony(target) && m.system.Current(target)
+		!m.Always && !m.phony(target) && m.system.Current()
 }
 
 func (m *machine) phony(target string) bool {

@@ -16,8 +16,8 @@ type System interface {
 	Glob(pattern string) []string
 	// Stat returns nil for a path that is missing.
 	Stat(path string) fs.FileInfo
-	// Current reports whether an existing file will still be there when make looks.
-	Current(path string) bool
+	// Current reports whether the files that exist will still be there when make looks.
+	Current() bool
 	Write(path, text string, appends bool)
 	// Run judges a command, and returns its output.
 	Run(command Command) string

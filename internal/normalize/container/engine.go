@@ -1,0 +1,93 @@
+// Package container judges what runs inside containers, and how much of this machine they are given.
+package container
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
+)
+
+// Via returns the code in this package that a pack names, or nil.
+func Via(name string) pack.Via {
+	switch name {
+	case "container-engine":
+		return findEngine
+	case "container-context":
+		return useContext
+	case "container-run":
+		return run
+	case "container-exec":
+		return exec
+	case "container-copy":
+		return copyFiles
+	case "container-compose":
+		return compose
+	case "compose-up":
+		return composeUp
+	case "compose-run", "compose-exec":
+		return composeRun
+	}
+	return nil
+}
+
+const contextNote = "container context"
+
+func useContext(in *pack.Invocation) { in.Note(contextNote, strings.Join(in.With, "")) }
+
+// findEngine sets the variable server to the machine whose engine is used, or to "" for this one.
+func findEngine(in *pack.Invocation) {
+	address := engineAddress(in)
+	scheme, rest, _ := strings.Cut(address, "://")
+	host, _, _ := strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "/")
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		host = host[:colon]
+	}
+	if scheme == "unix" || strings.HasPrefix(address, "/") || rest != "" && in.Loopback(host) {
+		address = ""
+	}
+	if address == "" && in.Remote() {
+		address = in.Host.Name
+	}
+	in.Set("server", address)
+}
+
+func engineAddress(in *pack.Invocation) string {
+	getenv := func(name string) string { value, _ := in.Shell.Getenv(name); return value }
+	host, _ := in.Parsed.Value("--host")
+	context, _ := in.Parsed.Value("--context")
+	if host = cmp.Or(host, getenv("DOCKER_HOST"), getenv("CONTAINER_HOST")); host != "" && context == "" {
+		if !strings.Contains(host, "://") && !strings.HasPrefix(host, "/") {
+			return "tcp://" + host
+		}
+		return host
+	}
+	var settings struct {
+		CurrentContext string `json:"currentContext"`
+		Endpoints      struct{ Docker struct{ Host string } }
+	}
+	read := func(file string) {
+		if text, err := in.Facts.Read(file); err == nil && in.Host == nil {
+			_ = json.Unmarshal([]byte(text), &settings, json.MatchCaseInsensitiveNames(true)) // docker refuses a broken file too
+		}
+	}
+	dir, _ := in.Parsed.Value("--config")
+	dir = in.Path(cmp.Or(dir, getenv("DOCKER_CONFIG"), in.Facts.Home+"/.docker"))
+	read(dir + "/config.json")
+	chosen, _ := in.Noted(contextNote)
+	context = cmp.Or(context, getenv("DOCKER_CONTEXT"), getenv("CONTAINER_CONNECTION"), chosen, settings.CurrentContext, "default")
+	if context == "default" {
+		return ""
+	}
+	id := sha256.Sum256([]byte(context))
+	read(dir + "/contexts/meta/" + hex.EncodeToString(id[:]) + "/meta.json")
+	switch context {
+	case "desktop-linux", "colima", "orbstack", "rancher-desktop", "rootless", "podman-machine-default", "podman-machine-default-root":
+		return settings.Endpoints.Docker.Host // these are made by local engines
+	}
+	return cmp.Or(settings.Endpoints.Docker.Host, "context "+context)
+}
