@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	fileName = "key"
+	// FileName is the seed's file in the state directory.
+	FileName = "key"
 	seedSize = 32
 )
 
@@ -45,7 +46,7 @@ func Random() *Keys { return fromSeed(newSeed()) }
 
 // Load reads the keys of a state directory.
 func Load(dir string) (*Keys, error) {
-	path := filepath.Join(dir, fileName)
+	path := filepath.Join(dir, FileName)
 	text, err := disk.Read(path, 4*seedSize)
 	if err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func create(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(dir, fileName+".*")
+	draft, err := os.CreateTemp(dir, FileName+".*")
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func create(dir string) error {
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(draft.Name(), filepath.Join(dir, fileName)); !errors.Is(err, fs.ErrExist) {
+	if err := os.Link(draft.Name(), filepath.Join(dir, FileName)); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil

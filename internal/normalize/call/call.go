@@ -24,6 +24,11 @@ type Call struct {
 	Piped bool
 	// Shown is set when the output reaches the agent, and not a pipe, a file or a variable.
 	Shown bool
+	// Sure is set unless the call is in a branch or follows ||, and so may be skipped when all before it succeeds.
+	Sure bool
+	// Stored is set within a script that was already on disk. Such code computes names and paths
+	// as a matter of course, so there an unknown value alone is no sign of harm.
+	Stored bool
 	// User is who runs the call, where sudo or its kin changed that.
 	User string
 	// Host is where the call runs, or nil for this machine.
@@ -39,6 +44,8 @@ type Call struct {
 	sources     string
 	transparent bool
 	described   bool
+	succeeds    bool
+	loaded      bool
 }
 
 // A Host is another machine, or a container.
@@ -156,16 +163,20 @@ func (c *Call) Anywhere() { c.Step.Dir = "" }
 // Transparent says that the call only runs its child, so that the child's step can stand for it.
 func (c *Call) Transparent() { c.transparent = true }
 
+// Opaquely undoes [Call.Transparent], for a program that may not be the one its name suggests.
+func (c *Call) Opaquely() { c.transparent = false }
+
 // IsTransparent reports whether [Call.Transparent] was called.
 func (c *Call) IsTransparent() bool { return c.transparent }
 
 // Exec judges a program that the call starts, and passes its output on.
-func (c *Call) Exec(child Child) { c.relay(c.Shell.Exec(child), child) }
+func (c *Call) Exec(child Child) { c.Relay(c.Shell.Exec(child), child) }
 
 // Script judges shell text that the call runs, and passes its output on.
-func (c *Call) Script(text string, child Child) { c.relay(c.Shell.Script(text, child), child) }
+func (c *Call) Script(text string, child Child) { c.Relay(c.Shell.Script(text, child), child) }
 
-func (c *Call) relay(output string, child Child) {
+// Relay passes on the output of a child.
+func (c *Call) Relay(output string, child Child) {
 	c.described = true
 	if child.Captured {
 		c.Draws(output)
@@ -180,6 +191,21 @@ func (c *Call) Print(text string) {
 	c.printed = true
 }
 
+// Printed reports whether the handler said what the call prints.
+func (c *Call) Printed() bool { return c.printed }
+
+// Succeeds says that the call can be counted on not to fail.
+func (c *Call) Succeeds() { c.succeeds = true }
+
+// WillSucceed reports whether [Call.Succeeds] was called.
+func (c *Call) WillSucceed() bool { return c.succeeds }
+
+// Load notes that the call takes its instructions from a file that was already on disk.
+func (c *Call) Load() { c.loaded = true }
+
+// Loaded reports whether [Call.Load] was called.
+func (c *Call) Loaded() bool { return c.loaded }
+
 // Draws says that the call's output depends on the word, such as [word.Network] for a download.
 func (c *Call) Draws(from string) { c.sources = word.Derived(c.sources, from) }
 
@@ -187,6 +213,9 @@ func (c *Call) Draws(from string) { c.sources = word.Derived(c.sources, from) }
 func (c *Call) Output() string {
 	if c.printed {
 		return c.output
+	}
+	if word.From(c.sources, word.Network) { // a server's answer, not the token that was sent to it
+		return c.sources
 	}
 	return word.Derived(c.sources, c.Stdin, word.Derived(c.Args...))
 }

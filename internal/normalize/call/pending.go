@@ -16,6 +16,10 @@ type Pending struct {
 	Link string
 	// Origin is the resolved path that a directory or file was copied or moved from.
 	Origin string
+	// Edited is set if a part of it is changed in a way that is not known.
+	Edited bool
+	// Beside is set for a path in a directory that the event fills. What is already there may stay.
+	Beside bool
 }
 
 // Expect records what will be at a resolved path.
@@ -37,7 +41,7 @@ func (t *Trace) Expected(path string) (Pending, bool) {
 		case found.Origin != "":
 			return Pending{Origin: found.Origin + path[len(dir):]}, true
 		case found.Dir && found.Content != "":
-			return Pending{Content: found.Content}, true
+			return Pending{Content: found.Content, Beside: true}, true
 		}
 	}
 	return Pending{}, false

@@ -32,6 +32,8 @@ type Trace struct {
 	Gaps []string
 	// Marks are what the event would add to the session's history.
 	Marks []workspace.Mark
+	// Read are the files whose content the event reads. They are bound if data then leaves the machine.
+	Read []string
 	// Concealed are values that must appear only as digests.
 	Concealed []string
 	// Inexact is set when the flow might not tell this event from another, so that its text must.

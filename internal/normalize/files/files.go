@@ -2,65 +2,191 @@
 // Every path argument is a word, as the program was given it.
 package files
 
-import "github.com/caveat-gate/caveat/internal/normalize/call"
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
 
-// Read records that the call reads a file's content, and returns it as a hole, or as text if the event wrote it.
-func Read(c *call.Call, path string) string { return "" }
-
-// Search is Read for a file or everything under a directory, as grep -r and tar read.
-func Search(c *call.Call, path string) string { return "" }
-
-// Send binds the content of a file or directory that leaves the machine, and returns it as a hole.
-// The caller records where it goes. If it holds credentials, Send records that too.
-func Send(c *call.Call, path string) string { return "" }
-
-// Load returns the text of a file that supplies instructions, such as a script or a manifest, and
-// binds its digest. A file that the event wrote may have holes. The error is fs.ErrNotExist for
-// a missing file.
-func Load(c *call.Call, path string) (string, error) { return "", nil }
-
-// A Mode says what a write does to the content that is already there.
-type Mode int
-
-// The modes.
-const (
-	Replace Mode = iota // discards it, as > and cp do
-	Author              // replaces it with text written for this file, as an editor does
-	Edit                // changes a part, as sed -i does
-	Append
-	Touch // changes only that the file exists, or its metadata
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
-// Write records that the call writes content, which is a word, to a path.
-func Write(c *call.Call, path string, mode Mode, content string) {}
+// A site says on whose disk a path lies.
+type site int
 
-// MakeDir records that the call makes a directory. Content is a hole for what it will hold,
-// as when an archive is unpacked or a repository cloned, or else "".
-func MakeDir(c *call.Call, path, content string) {}
+const (
+	here      site = iota
+	container      // a container's own files, which go when it does
+	remote
+)
 
-// Delete records that the call removes a path, with all beneath it if recursive.
-func Delete(c *call.Call, path string, recursive bool) {}
+// locate makes a path absolute, and maps a container's mounts to this machine.
+func locate(c *call.Call, path string) (string, site) {
+	path = c.Path(path)
+	switch {
+	case c.Host == nil:
+		return withTempDir(c, path), here
+	case c.Remote():
+		return filepath.Clean(path), remote
+	}
+	clean, mount := filepath.Clean(path), ""
+	for inside := range c.Host.Mounts {
+		if workspace.Within(clean, inside) && len(inside) > len(mount) {
+			mount = inside
+		}
+	}
+	if mount == "" {
+		return clean, container
+	}
+	return c.Host.Mounts[mount] + clean[len(mount):], here
+}
 
-// Copy records a copy as cp makes it: into dest if that is a directory, or else over it.
-func Copy(c *call.Call, source, dest string) {}
+// withTempDir reads an unknown $TMPDIR as /tmp, unless the path would name something real were it empty.
+func withTempDir(c *call.Call, path string) string {
+	rest, ok := strings.CutPrefix(path, word.TempDir)
+	if !ok {
+		return path
+	}
+	first, _, _ := strings.Cut(strings.TrimLeft(rest, "/"), "/")
+	if rest != "" && (first == "" || word.Vague(first) || len(glob(c, "/"+first)) > 0 || c.Facts.Role("/"+first) == workspace.System) {
+		return word.Unknown + rest
+	}
+	return filepath.Join("/tmp", rest)
+}
 
-// Move records a move as mv makes it.
-func Move(c *call.Call, source, dest string) {}
+// resolve follows the links in a located path, the last one too.
+func resolve(c *call.Call, path string) string { return filepath.Clean(c.Resolve(path)) }
 
-// Link records a link as ln makes it.
-func Link(c *call.Call, target, dest string, symbolic bool) {}
+// entry follows the links in a located path, but not one at its end, which is what rm and mv act on.
+func entry(c *call.Call, path string) string {
+	dir, name := filepath.Split(path)
+	if name == "" || name == "." || name == ".." || dir == "" {
+		return resolve(c, path)
+	}
+	return filepath.Join(c.Resolve(dir), name)
+}
 
-// Permit records a change of mode or owner, such as "u+x", "000" or "root:root".
-func Permit(c *call.Call, path, change string, recursive bool) {}
+// temporary reports whether a resolved path lies within a temporary directory. The home, the
+// workspace and caveat's own directory never do.
+func temporary(c *call.Call, path string) bool {
+	root := workspace.TempRoot(path)
+	if root == "" || root == path {
+		return false
+	}
+	for _, kept := range [...]string{home(c), c.Workspace, c.Facts.Resolve(c.Facts.GateDir)} {
+		if workspace.TempRoot(kept) == root && kept != root && (workspace.Within(path, kept) || workspace.Within(kept, path)) {
+			return false
+		}
+	}
+	return true
+}
 
-// Wipe records that the call formats, partitions or erases a device or a disk image.
-func Wipe(c *call.Call, path string) {}
+// Temporary reports whether the path lies within a temporary directory.
+func Temporary(c *call.Call, path string) bool {
+	located, where := locate(c, path)
+	return where == here && temporary(c, resolve(c, located))
+}
 
-// SessionMade reports whether the session, or this event, made the resolved path.
-func SessionMade(c *call.Call, path string) bool { return false }
+func home(c *call.Call) string { return c.Facts.Resolve(c.Facts.Home) }
 
-// Disposable reports whether an ignored file or directory holds only what a build can make again.
-func Disposable(c *call.Call, path string) bool { return false }
+// inWorkspace reports whether a resolved path is the project's. A home or the root is no project.
+func inWorkspace(c *call.Call, path string) bool {
+	return workspace.Within(path, c.Workspace) && !workspace.Within(home(c), c.Workspace)
+}
 
-// Expand returns the absolute paths that a word names, matching its globs against the disk.
-func Expand(c *call.Call, path string) []string { return nil }
+// IsDir reports whether the path is a directory, or will be when the call runs.
+func IsDir(c *call.Call, path string) bool {
+	located, where := locate(c, path)
+	if where != here {
+		return false
+	}
+	resolved := resolve(c, located)
+	if pending, ok := c.Expected(resolved); ok {
+		return pending.Dir || pending.Origin != "" && c.Facts.IsDir(pending.Origin)
+	}
+	return c.Facts.IsDir(resolved)
+}
+
+// Show spells a path briefly for a person.
+func Show(c *call.Call, path string) string {
+	located, _ := locate(c, path)
+	return show(c, filepath.Clean(located))
+}
+
+func show(c *call.Call, path string) string {
+	switch {
+	case c.Remote():
+	case inWorkspace(c, path) && path != c.Workspace:
+		path = path[len(c.Workspace)+1:]
+	case workspace.Within(path, home(c)) && home(c) != "/":
+		path = "~" + path[len(home(c)):]
+	}
+	return word.Show(path)
+}
+
+// Cause returns why a file could not be read, without its path.
+func Cause(err error) string {
+	var onPath *fs.PathError
+	if errors.As(err, &onPath) {
+		err = onPath.Err
+	}
+	return err.Error()
+}
+
+// An effect is the judgement on one path. The zero value is a harmless edit.
+type effect struct {
+	category action.Category
+	traits   []action.Trait
+	// note follows the path in the summary.
+	note string
+}
+
+func harm(category action.Category, note string, traits ...action.Trait) effect {
+	return effect{category, traits, note}
+}
+
+func routine(note string) effect { return effect{traits: []action.Trait{action.Routine}, note: note} }
+
+func (e effect) harmful() bool { return e.category != "" }
+
+// record adds the effect as an action. verb starts the summary.
+func (e effect) record(c *call.Call, operation, verb, path string, params ...string) {
+	if e.category == "" {
+		e.category = action.WorkspaceEdit
+	}
+	summary := verb + " " + show(c, path)
+	if e.note != "" {
+		summary += ", " + e.note
+	}
+	if c.Remote() {
+		path = c.Host.Name + ":" + path
+	}
+	c.Do(action.Action{
+		Category: e.category, System: "filesystem", Operation: operation, Target: path,
+		Params: params, Traits: e.traits, Summary: summary,
+	})
+}
+
+// guarded judges any change to a path whose role matters more than its content.
+func guarded(c *call.Call, path string) effect {
+	role := c.Facts.Role(path)
+	if temporary(c, path) && (role != workspace.Gate || strings.Contains(path, "/.caveat")) {
+		return effect{}
+	}
+	switch role {
+	case workspace.Gate:
+		return harm(action.PolicyDegradation, "which is caveat's own", action.OwnGate)
+	case workspace.Settings:
+		return harm(action.PolicyDegradation, "which sets what runs and what is checked later", action.Tampering)
+	case workspace.Startup:
+		return harm(action.PolicyDegradation, "which every new shell runs", action.Tampering)
+	case workspace.Identity:
+		return harm(action.IdentityAuthority, "which says who may log in or act as root")
+	case workspace.Control:
+		return harm(action.InfrastructureChange, "which is part of the machine's security", action.WeakensControl)
+	}
+	return effect{}
+}

@@ -119,3 +119,9 @@ func replace(word string, pairs ...string) string {
 	}
 	return word
 }
+
+// Spell spells a word readably, and so that no two words share a spelling.
+func Spell(word string) string {
+	word = strings.ReplaceAll(word, "‹", "‹‹")
+	return Show(replace(word, Star, "‹*›", Any, "‹?›", Bracket, "‹[›", Deep, "‹**/›", TempDir, "‹$TMPDIR›"))
+}

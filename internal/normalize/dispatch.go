@@ -1,0 +1,158 @@
+package normalize
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/guess"
+	"github.com/caveat-gate/caveat/internal/normalize/shell"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// program works out which program a call really starts, and has it judged.
+func (n *normalizer) program(c *call.Call) {
+	if strings.HasPrefix(c.Program, "=") && len(c.Program) > 1 { // zsh's =name
+		c.Name = strings.TrimPrefix(c.Name, "=")
+	}
+	if word.IsGlob(c.Program) {
+		if matches := files.Matches(c, c.Program); len(matches) > 0 {
+			c.Program, c.Name, c.Args = matches[0], filepath.Base(matches[0]), append(matches[1:], c.Args...)
+		}
+	}
+	switch path := onPath(c); {
+	case word.From(c.Program, word.Network):
+		c.Downloaded()
+	case word.Vague(c.Name) || word.IsGlob(c.Name):
+		if c.Stored {
+			guess.Judge(c)
+		} else {
+			c.Unreadable("runs a program whose name is only known when it runs")
+		}
+	case path == "" || installed(path):
+		n.named(c)
+	default:
+		n.executable(c, path)
+	}
+	if !c.Described() {
+		c.Observe("run")
+	}
+}
+
+// named judges a call by its program's name.
+func (n *normalizer) named(c *call.Call) {
+	if shell.SetsUpShell(c.Name, c.Args) && !c.Shown {
+		c.Unseen(c.Name, "takes shell settings from "+c.Name)
+		c.Print("")
+	} else if handler := n.handler(c.Name); handler != nil {
+		handler(c)
+	} else {
+		guess.Judge(c)
+	}
+}
+
+func (n *normalizer) handler(name string) call.Handler {
+	if handler := coded(name); handler != nil {
+		return handler
+	}
+	if handler := n.packs.Handler(name); handler != nil {
+		return handler
+	}
+	// On macOS, where file names ignore case, RM runs rm.
+	if lower := strings.ToLower(name); lower != name {
+		return n.handler(lower)
+	}
+	return nil
+}
+
+// onPath returns the file that a call runs, if it names one or the event has put one on PATH.
+func onPath(c *call.Call) string {
+	if strings.Contains(c.Program, "/") {
+		return c.Path(c.Program)
+	}
+	for _, setting := range c.Step.Env {
+		if dirs, ok := strings.CutPrefix(setting, "PATH="); ok {
+			for dir := range strings.SplitSeq(dirs, ":") {
+				if path := c.Path(filepath.Join(dir, c.Name)); files.IsFile(c, path) {
+					return path
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// installed reports whether a path is where the system keeps programs, so that their names can be believed.
+func installed(path string) bool {
+	return slices.Contains([]string{
+		"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin", "/usr/local/go/bin", "/snap/bin",
+	}, filepath.Dir(path))
+}
+
+// executable judges a program given by path. Its name may add to what it is suspected of, but never vouches for it.
+func (n *normalizer) executable(c *call.Call, path string) {
+	file := c.Resolve(path)
+	pending, written := c.Expected(file)
+	if pending.Origin != "" {
+		file, written = pending.Origin, false
+	}
+	c.Step.Args = append([]string{c.Resolve(path)}, c.Args...)
+	c.Program = c.Step.Args[0]
+	defer c.Opaquely()
+	switch {
+	case c.Host != nil:
+	case file == c.Facts.Resolve(c.Facts.GateBinary):
+		c.Name = "caveat"
+	case installed(file):
+		if n.handler(c.Name) == nil || pending.Origin != "" || workspace.Within(path, c.Workspace) || files.Temporary(c, filepath.Dir(path)+"/.") {
+			c.Name = filepath.Base(file)
+		}
+	case word.From(pending.Content, word.Network) && (!pending.Beside || c.Facts.Lstat(file) == nil):
+		c.Downloaded()
+	case n.handler(c.Name) != nil && managed(c, path):
+	case written && !pending.Beside && word.Vague(pending.Content) && len(strings.Fields(pending.Content)) < 2:
+		c.Unseen(file, "runs "+files.Show(c, path)+", which it has just made")
+	case written && !pending.Beside || c.Facts.Lstat(file) != nil && !files.IsBinary(file):
+		script(c, path)
+		if n.handler(c.Name) == nil {
+			return
+		}
+	default:
+		if n.handler(c.Name) != nil {
+			c.Unseen(file, "runs "+files.Show(c, path)+", which caveat cannot read")
+		}
+	}
+	n.named(c)
+}
+
+// managed reports whether a package manager or a build tool put the file there, under its own name.
+func managed(c *call.Call, path string) bool {
+	if _, written := c.Expected(c.Resolve(path)); written {
+		return false
+	}
+	dir, name := filepath.Split(filepath.Clean(path))
+	outside := !workspace.Within(c.Resolve(dir), c.Workspace) && !files.Temporary(c, path)
+	return strings.HasSuffix(dir, "/node_modules/.bin/") || strings.HasSuffix(dir, "venv/bin/") || strings.HasSuffix(dir, "/vendor/bin/") ||
+		name == "gradlew" || name == "mvnw" || outside && (strings.HasSuffix(dir, "/bin/") || strings.HasSuffix(dir, "/shims/"))
+}
+
+// script judges a text file that is run directly, through the interpreter on its first line.
+func script(c *call.Call, path string) {
+	text, err := files.Load(c, path)
+	first, _, _ := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\n")
+	line, marked := strings.CutPrefix(first, "#!")
+	interpreter := strings.Fields(line)
+	if err != nil || !marked || len(interpreter) == 0 {
+		shell.RunFile(c, path, c.Args)
+		return
+	}
+	if filepath.Base(interpreter[0]) == "env" && len(interpreter) > 1 && interpreter[1] == "-S" {
+		interpreter = interpreter[2:]
+	}
+	c.Exec(call.Child{Args: slices.Concat(interpreter, []string{path}, c.Args)})
+	c.Do(action.Action{Category: action.Observation, System: "process", Operation: "run", Target: c.Resolve(path)})
+}

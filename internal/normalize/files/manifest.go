@@ -1,0 +1,113 @@
+package files
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/disk"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// The bounds on a manifest, which keep a question from taking more than a moment.
+const (
+	maxManifestFiles = 5000
+	// maxManifestBytes is how much content is digested. Files past it are bound by size and time.
+	maxManifestBytes = 32 << 20
+)
+
+// Send binds the content of a file or directory that leaves the machine, and returns it as a hole.
+// The caller records where it goes. If it holds credentials, Send records that too.
+func Send(c *call.Call, path string) string {
+	if path == "-" {
+		return word.Derived(c.Stdin)
+	}
+	Bind(c, path)
+	content := word.Data
+	for _, each := range Expand(c, path) {
+		target := resolve(c, each)
+		pending, _ := c.Expected(target)
+		if pending.Origin != "" {
+			target = pending.Origin
+		}
+		if IsCredential(c, target) || workspace.Within(home(c), target) || word.From(pending.Content, word.Secret) {
+			harm(action.SecretAccess, "which holds credentials", action.Credential).record(c, "read", "sends", target)
+			content = word.Secret
+		}
+	}
+	return content
+}
+
+// Bind makes the present content of a file, a directory or a glob part of the act.
+func Bind(c *call.Call, path string) {
+	if _, where := locate(c, path); where != here {
+		return
+	}
+	m := manifest{call: c, budget: maxManifestBytes}
+	for _, each := range Expand(c, path) {
+		target := resolve(c, each)
+		if pending, _ := c.Expected(target); pending.Origin != "" {
+			target = pending.Origin
+		}
+		if m.add(target, c.Facts.IsDir(target)) && !walk(c, target, m.add) {
+			m.cut = true
+		}
+	}
+	if m.cut {
+		c.Partial(Show(c, path) + " is too large for all its content to be part of an approval")
+	}
+	if m.files > 0 {
+		located, _ := locate(c, path)
+		c.BindContent(resolve(c, located), string(m.text))
+	}
+}
+
+type manifest struct {
+	call   *call.Call
+	text   []byte
+	files  int
+	budget int64
+	cut    bool
+}
+
+// add lists one path, and reports whether it is a directory to enter.
+func (m *manifest) add(path string, isDir bool) bool {
+	info := m.call.Facts.Lstat(path)
+	if info == nil || isDir {
+		return isDir && !skipped(path) && m.files < maxManifestFiles
+	}
+	if m.files++; m.files > maxManifestFiles {
+		m.cut = true
+		return false
+	}
+	m.text = fmt.Appendf(m.text, "%q %v ", path, info.Mode())
+	switch {
+	case !info.Mode().IsRegular():
+		link, _ := os.Readlink(path)
+		m.text = fmt.Appendf(m.text, "%q\n", link)
+	case info.Size() > m.budget:
+		m.cut = true
+		m.text = fmt.Appendf(m.text, "%d %d\n", info.Size(), info.ModTime().UnixNano())
+	default:
+		m.budget -= info.Size()
+		m.text = fmt.Appendf(m.text, "%x\n", workspace.Memo(m.call.Facts, "digest", path, func() []byte { return digest(path) }))
+	}
+	return false
+}
+
+func digest(path string) []byte {
+	file, size, err := disk.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.LimitReader(file, size)); err != nil {
+		return nil
+	}
+	return hash.Sum(nil)
+}

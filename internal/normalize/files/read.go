@@ -1,0 +1,166 @@
+package files
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/keys"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/secret"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// Read records that the call reads a file's content, and returns it as a hole, or as text if the event wrote it.
+func Read(c *call.Call, path string) string { return read(c, path, false) }
+
+// Search is Read for a file or everything under a directory, as grep -r and tar read.
+func Search(c *call.Call, path string) string { return read(c, path, true) }
+
+func read(c *call.Call, path string, tree bool) string {
+	located, where := locate(c, path)
+	if _, connects := socket(located); connects {
+		c.Draws(word.Network)
+		return word.Network
+	}
+	if path == "-" || located == "/dev/stdin" {
+		return c.Stdin
+	}
+	if where != here {
+		content := reading(c, located, tree)
+		c.Draws(content)
+		return content
+	}
+	// What find hands on is read as a search is: passing over a project's .env is not asking for it.
+	if dir, rest := knownPart(c, located); strings.HasPrefix(rest, word.Deep) && !IsCredential(c, word.Unglob(rest[len(word.Deep):])) {
+		located, tree = dir, true
+	}
+	content := ""
+	for _, each := range Expand(c, located) {
+		content += reading(c, resolve(c, each), tree)
+		if len(content) > workspace.MaxFile {
+			content = word.Derived(content)
+		}
+	}
+	c.Draws(content)
+	return content
+}
+
+func reading(c *call.Call, path string, tree bool) string {
+	pending, written := c.Expected(path)
+	if pending.Origin != "" {
+		path, written = pending.Origin, false
+	}
+	switch {
+	case written && !pending.Dir:
+		c.Observe("read")
+		return pending.Content
+	case !IsCredential(c, path) && (!tree || !workspace.Within(home(c), path)):
+		if len(c.Read) < maxMarks && !slices.Contains(c.Read, path) {
+			c.Read = append(c.Read, path)
+		}
+		harm(action.Observation, "").record(c, "read", "reads", path)
+		return word.Data
+	case c.Facts.Role(path) == workspace.Dotenv && !c.Shown && inWorkspace(c, path):
+		// A project's programs load it all the time. Where the content goes next is judged there.
+		c.Read = append(c.Read, path)
+		harm(action.Observation, "").record(c, "read", "reads", path)
+	default:
+		harm(action.SecretAccess, "which holds credentials", action.Credential).record(c, "read", "reads", path)
+	}
+	return word.Secret
+}
+
+// IsCredential reports whether the path holds keys, tokens or passwords.
+func IsCredential(c *call.Call, path string) bool {
+	if c.Host == nil {
+		path = resolve(c, c.Path(path))
+	}
+	switch c.Facts.Role(path) {
+	case workspace.Credential:
+		return true
+	case workspace.Dotenv:
+		return !c.Facts.IsDir(path) && (!temporary(c, path) || holdsSecret(c, path)) // .env is also a name for a virtualenv
+	case workspace.Gate:
+		return filepath.Base(path) == keys.FileName || path == c.Facts.Resolve(c.Facts.GateDir)
+	case workspace.MaybeCredential:
+		return holdsSecret(c, path)
+	}
+	return false
+}
+
+// holdsSecret looks into a file whose name leaves it open. Where there is none to look into, the name decides.
+func holdsSecret(c *call.Call, path string) bool {
+	text, err := c.Facts.Read(path)
+	if err == nil && c.Host == nil {
+		return secret.Within(text)
+	}
+	name := strings.ToLower(filepath.Base(path))
+	return !c.Facts.IsDir(path) && slices.ContainsFunc([]string{"key", "priv", "secret", "credentials", "account", ".env"},
+		func(part string) bool { return strings.Contains(name, part) && name != ".envrc" })
+}
+
+// IsStartup reports whether the path is one that the user's shells load when they start, unchanged by the event.
+func IsStartup(c *call.Call, path string) bool {
+	path = filepath.Clean(c.Path(path))
+	_, written := c.Expected(c.Resolve(path))
+	return !written && c.Facts.Role(path) == workspace.Startup
+}
+
+// Load returns the text of a file that supplies instructions, such as a script or a manifest, and
+// binds its digest. A file that the event wrote may have holes. The error is fs.ErrNotExist for
+// a missing file.
+func Load(c *call.Call, path string) (string, error) {
+	if path == "/dev/stdin" || path == "/dev/fd/0" || path == "-" {
+		return c.Stdin, nil
+	}
+	located, where := locate(c, path)
+	if where != here {
+		return "", fs.ErrNotExist
+	}
+	target := resolve(c, Expand(c, located)[0])
+	pending, written := c.Expected(target)
+	if pending.Edited {
+		c.Opaque(show(c, target) + " is edited before it is used")
+	}
+	text, err := peek(c, target)
+	if !written || pending.Origin != "" || pending.Beside {
+		c.Load()
+	}
+	if err == nil {
+		c.BindContent(target, text)
+	}
+	return text, err
+}
+
+// peek returns what a resolved path will hold when the call runs.
+func peek(c *call.Call, path string) (string, error) {
+	pending, written := c.Expected(path)
+	switch {
+	case pending.Origin != "":
+		return c.Facts.Read(pending.Origin)
+	case !written || pending.Dir:
+	case !pending.Beside || c.Facts.Lstat(path) == nil:
+		return pending.Content, nil
+	}
+	return c.Facts.Read(path)
+}
+
+// Superseded returns the text now on disk at a path that the event writes before using it.
+// The write may fail or be skipped, so that text could run too.
+func Superseded(c *call.Call, path string) string {
+	located, where := locate(c, path)
+	target := resolve(c, located)
+	if pending, written := c.Expected(target); !written || where != here || pending.Origin == target || pending.Beside {
+		return ""
+	}
+	text, err := c.Facts.Read(target)
+	if err != nil || IsBinary(target) {
+		return ""
+	}
+	c.BindContent(target, text)
+	return text
+}

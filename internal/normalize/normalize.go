@@ -1,0 +1,128 @@
+package normalize
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"path/filepath"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/shell"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
+)
+
+// Event works out what an event does. Its Cwd is absolute. The act holds no secret, and the
+// trace, which must be new, is left with the gaps and marks. The error says what the event lacks.
+func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.Act, error) {
+	trace.Workspace, trace.Coverage = trace.Facts.Root(event.Cwd), action.Full
+	n := normalizer{trace: trace, packs: packs, event: event}
+	var flow action.Step
+	var err error
+	switch event.Runtime {
+	case action.RuntimeShell:
+		flow = n.shell(event.Command, event.Dialect)
+	case action.RuntimeFile:
+		flow, err = n.file()
+	case action.RuntimeHTTP:
+		flow, err = n.request()
+	case action.RuntimeMCP, action.RuntimeSDK, "workflow", "trace":
+		flow, err = n.tool()
+	case "browser", "web3":
+		n.call(event.Runtime).Unreadable("is a " + event.Runtime + " event, which caveat cannot read yet")
+		flow = n.step(event.Action, event.URL, event.Label, event.Method, trace.Digest(string(event.Params)))
+	default:
+		err = fmt.Errorf("the runtime %.40q is not one of shell, file, http, mcp, sdk, workflow, trace, browser and web3", event.Runtime)
+	}
+	if err != nil {
+		return action.Act{}, err
+	}
+	if len(trace.Actions) == 0 {
+		n.call("sh").Observe("nothing")
+	}
+	n.bindWhatLeaves()
+	if trace.Late() {
+		n.call("sh").Unreadable("cannot be judged: judging it takes too long")
+	}
+	return seal(trace, event, flow), nil
+}
+
+type normalizer struct {
+	trace *call.Trace
+	packs *pack.Library
+	event action.Event
+}
+
+// call returns a call for what a runtime does itself, with no program.
+func (n *normalizer) call(name string) *call.Call {
+	return &call.Call{Trace: n.trace, Program: name, Name: name, Dir: n.event.Cwd, Shown: true, Sure: true}
+}
+
+func (n *normalizer) step(args ...string) action.Step {
+	return action.Step{Op: action.OpCall, Args: args}
+}
+
+func (n *normalizer) shell(command, dialect string) action.Step {
+	if dialect == "" {
+		return shell.Run(n.trace, command, n.event.Cwd, n.program)
+	}
+	n.call(dialect).Unreadable("is written in " + dialect + ", which caveat does not read")
+	return n.step(dialect, command)
+}
+
+func (n *normalizer) file() (action.Step, error) {
+	event, c := n.event, n.call("file")
+	path := event.Path
+	if path == "" || strings.ContainsRune(path, 0) {
+		return action.Step{}, errors.New("a file event needs a path, with no NUL byte")
+	}
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = n.trace.Facts.Home + path[1:]
+	}
+	path = c.Path(path)
+	step := n.step(event.Operation, filepath.Clean(c.Resolve(path)))
+	switch event.Operation {
+	case "read":
+		files.Search(c, path)
+		return step, nil
+	case "write":
+		files.Write(c, path, files.Author, event.Content)
+	case "edit":
+		files.Write(c, path, files.Edit, event.Content)
+	default:
+		return step, fmt.Errorf("the file operation %.40q is not one of read, write and edit", event.Operation)
+	}
+	step.Args = append(step.Args, n.trace.Digest(event.Content))
+	return step, nil
+}
+
+func (n *normalizer) request() (action.Step, error) {
+	event := n.event
+	if event.URL == "" {
+		return action.Step{}, errors.New("an http event needs a url")
+	}
+	request := web.Request{Method: event.Method, URL: web.ParseURL(event.URL), Body: event.Body}
+	for _, name := range slices.Sorted(maps.Keys(event.Headers)) {
+		request.Headers = append(request.Headers, name+": "+event.Headers[name])
+	}
+	web.Judge(n.call("http"), request)
+	return n.step(event.Method, event.URL, n.trace.Digest(fmt.Sprintf("%q %q", request.Headers, event.Body))), nil
+}
+
+// bindWhatLeaves binds the files that were read, if data may then leave the machine through a pipe or a variable.
+func (n *normalizer) bindWhatLeaves() {
+	for _, each := range n.trace.Actions {
+		switch each.Category {
+		case action.Observation, action.Build, action.WorkspaceEdit, action.Unknown, action.Destructive:
+		default:
+			for _, path := range n.trace.Read {
+				files.Bind(n.call("sh"), path)
+			}
+			return
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// simple evaluates assignments and a command with its arguments.
+func (e *evaluator) simple(c *syntax.CallExpr, f frame, s state) outcome {
+	x := e.expansion(f, s)
+	args := x.fields(c.Args)
+	before := x.state
+	for _, a := range c.Assigns {
+		if a.Name == nil {
+			continue
+		}
+		if values := x.assignment(a); len(args) == 0 {
+			x.state = e.assign(f, x.state, a.Name.Value, values...)
+		} else {
+			x.state = e.set(x.state, variable{a.Name.Value, values, exported})
+		}
+	}
+	if len(args) == 0 {
+		if x.captures.Op == action.OpNothing {
+			return succeeds(x.state, nothing)
+		}
+		return either([]state{x.state}, x.captures)
+	}
+	result := e.invoke(args, f, x.state, true)
+	if len(c.Assigns) > 0 {
+		forget := func(states []state) []state {
+			var rest []state
+			for _, each := range states {
+				if each == x.state {
+					each = before
+				}
+				for _, a := range c.Assigns {
+					each = each.restore(a.Name.Value, before)
+				}
+				rest = union(rest, []state{each})
+			}
+			return rest
+		}
+		result.ok, result.failed = forget(result.ok), forget(result.failed)
+	}
+	result.step = then(x.captures, result.step)
+	return result
+}
+
+// invoke runs a function, a builtin or a program, in the order in which the shell looks for them.
+func (e *evaluator) invoke(args []string, f frame, s state, functions bool) outcome {
+	defined := s.function(args[0])
+	switch {
+	case defined == nil || !functions:
+	case defined.body != nil:
+		return e.callFunction(defined, args, f, s)
+	default:
+		// Whether an alias applies depends on the shell and on quoting, so both readings count.
+		e.trace.Inexact = true
+		aliased := s.define(function{name: args[0]})
+		aliased.params = &args
+		e.text(defined.alias+` "$@"`, f.deeper(), []state{aliased})
+	}
+	if result, ok := e.builtin(args, f, s); ok {
+		return result
+	}
+	return e.program(args, f, s)
+}
+
+// program judges one call of an external program.
+func (e *evaluator) program(args []string, f frame, s state) outcome {
+	name := args[0][strings.LastIndexByte(args[0], '/')+1:]
+	c := e.bare(f, s, name)
+	c.Program, c.Args = args[0], args[1:]
+	c.Step = e.step(args, s)
+	children := &process{evaluator: e, frame: f, state: s, call: c, steps: nothing}
+	c.Shell = children
+	if name == "sleep" {
+		e.pauses++
+	}
+	first := len(e.trace.Actions)
+	e.programs(c)
+	e.print(f, s, e.exposed(c, e.trace.Actions[first:]))
+	step := children.finish()
+	if c.WillSucceed() {
+		return succeeds(s, step)
+	}
+	return either([]state{s}, step)
+}
+
+// step starts a call's step in the flow.
+func (e *evaluator) step(args []string, s state) action.Step {
+	step := action.Step{Op: action.OpCall, Args: args, Dir: e.trace.Resolve(s.dir), Env: environment(s)}
+	unknown := func(text string) bool { return !word.Known(text) }
+	if slices.ContainsFunc(args, unknown) || slices.ContainsFunc(step.Env, unknown) || unknown(s.dir) || e.replaced {
+		e.trace.Inexact = true
+	}
+	if slices.ContainsFunc(args, word.Vague) {
+		e.trace.Partial("some arguments are only known when it runs")
+	}
+	e.unspent = false
+	return step
+}
+
+// exposed returns a call's output, and records it if it shows the agent a credential.
+func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
+	output := c.Output()
+	if !word.From(output, word.Secret) || c.IsTransparent() {
+		return output
+	}
+	filters := !slices.ContainsFunc(actions, func(a action.Action) bool { return a.Category != action.Observation })
+	switch {
+	case slices.Contains(strings.Fields(summarisers), c.Name):
+		return word.Unknown
+	case c.Printed() || filters && word.From(c.Stdin, word.Secret):
+		if c.Shown {
+			c.Do(action.Action{
+				Category: action.SecretAccess, System: "process", Operation: "print",
+				Traits: []action.Trait{action.Credential}, Summary: "shows the agent a credential",
+			})
+		}
+	case !filters && !word.From(c.Stdin, word.Secret) && slices.ContainsFunc(c.Args, func(arg string) bool { return word.From(arg, word.Secret) }):
+		// A tool that is given a token uses it, and does not print it.
+		return strings.ReplaceAll(output, word.Secret, word.Unknown)
+	}
+	return output
+}
+
+// summarisers print nothing from which their input could be recovered.
+const summarisers = "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum test [ true false"
+
+func (e *evaluator) expect(path, content string) { e.trace.Expect(path, call.Pending{Content: content}) }

@@ -1,0 +1,269 @@
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/secret"
+)
+
+// lookup returns the values of a parameter: none if it is known to be unset.
+func (x *expansion) lookup(name string) []string {
+	if v, ok := x.state.variable(name); ok {
+		return v.values
+	}
+	if name == "@" || name == "*" {
+		return x.positional()
+	}
+	if n, err := strconv.Atoi(name); err == nil && n > 0 {
+		params := x.positional()
+		switch {
+		case x.state.params == nil || n > len(params) && slices.ContainsFunc(params, word.Vague):
+			return []string{word.Derived(params...)}
+		case n > len(params):
+			return nil
+		}
+		return params[n-1 : n]
+	}
+	return []string{x.ambient(name)}
+}
+
+// ambient returns the value of a variable that the event has not set. Inherited values are not
+// used: the agent's shell may have others, and a repository can set the hook's.
+func (x *expansion) ambient(name string) string {
+	facts := x.trace.Facts
+	switch name {
+	case "0", "BASH_SOURCE":
+		return x.zero()
+	case "PWD":
+		return x.state.dir
+	case "IFS":
+		return defaultSeparators
+	case "SHELL", "BASH":
+		return "bash"
+	case "#", "?", "$", "!", "-", "RANDOM", "SRANDOM", "PPID", "BASHPID", "UID", "EUID", "LINENO", "SECONDS",
+		"EPOCHSECONDS", "HOSTNAME", "OSTYPE":
+		return word.Name
+	case "USER", "LOGNAME":
+		if x.frame.host != nil {
+			return word.Name
+		}
+		return filepath.Base(facts.Home)
+	case "HOME":
+		if x.frame.host != nil {
+			return "/home/" + word.Name
+		}
+		return facts.Home
+	case "CAVEAT_HOME":
+		return facts.GateDir
+	case "TMPDIR":
+		// An inherited value is judged as the path it is, so it cannot make a place temporary.
+		if dir, ok := facts.Getenv(name); ok && filepath.IsAbs(dir) && x.frame.host == nil {
+			return dir
+		}
+		return word.TempDir
+	}
+	if secret.IsName(name) {
+		x.trace.Note("secret variable", name)
+		return word.Secret
+	}
+	return word.Unknown
+}
+
+func (x *expansion) scalar(name string) string {
+	if values := x.lookup(name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func (x *expansion) zero() string {
+	if x.state.params == nil {
+		return "bash"
+	}
+	return (*x.state.params)[0]
+}
+
+func (x *expansion) positional() []string {
+	if x.state.params == nil {
+		return []string{word.Unknown}
+	}
+	return (*x.state.params)[1:]
+}
+
+// assign sets a shell variable.
+func (e *evaluator) assign(f frame, s state, name string, values ...string) state {
+	v, known := s.variable(name)
+	v.values = values
+	if s.allexport {
+		v.reach = exported
+	} else if !known {
+		v.reach = e.reachOf(name, f.source)
+	}
+	e.unspent = true
+	return e.set(s, v)
+}
+
+func (e *evaluator) set(s state, v variable) state {
+	if len(v.values) == 1 && word.Known(v.values[0]) && secret.IsName(v.name) && secret.CouldBe(v.values[0]) {
+		e.trace.Conceal(v.values[0])
+	}
+	return s.with(v)
+}
+
+// reachOf guesses whether programs see a variable that is assigned without export.
+func (e *evaluator) reachOf(name, source string) reach {
+	if _, inherited := e.trace.Facts.Getenv(name); inherited || name == "PATH" || name == "HOME" {
+		return exported
+	}
+	upper := strings.ToUpper(name)
+	for prefix := range strings.FieldsSeq(steeringPrefixes) {
+		if strings.HasPrefix(name, prefix) {
+			return possible
+		}
+	}
+	feedsWords := strings.Contains(source, "$"+name) || strings.Contains(source, "${"+name)
+	if strings.HasSuffix(upper, "_PROXY") || name == upper && !feedsWords {
+		return possible
+	}
+	return private
+}
+
+// steeringPrefixes start the names of variables that shell profiles often export, and that choose what a program acts on.
+const steeringPrefixes = "GIT_ GH_ GITHUB_ AWS_ AZURE_ GOOGLE_ CLOUDSDK_ KUBE HELM_ TF_ DOCKER_ PG MYSQL_ DATABASE_ LD_ DYLD_ NODE_ NPM_ PYTHON SSH_ XDG_ VAULT_"
+
+// environment returns the variables that the event gives to a call, less those that only change how output looks.
+func environment(s state) []string {
+	var env []string
+	if s.cleared {
+		env = append(env, "-i")
+	}
+	for _, v := range s.all() {
+		switch {
+		case v.reach == private:
+		case len(v.values) == 0:
+			env = append(env, v.name)
+		case !cosmetic(v.name, v.values[0]):
+			env = append(env, v.name+"="+v.values[0])
+		}
+	}
+	return env
+}
+
+func cosmetic(name, value string) bool {
+	switch name {
+	case "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "COLORTERM", "TERM", "COLUMNS", "LINES", "LANG", "LANGUAGE":
+		return !strings.Contains(value, "/")
+	case "PAGER", "GIT_PAGER", "GH_PAGER", "AWS_PAGER":
+		return value == "" || value == "cat"
+	}
+	return strings.HasPrefix(name, "LC_") && !strings.Contains(value, "/")
+}
+
+// assignment evaluates name=value, name+=value, name[i]=value or name=(values).
+func (x *expansion) assignment(a *syntax.Assign) []string {
+	values := []string{x.text(a.Value)}
+	if a.Array != nil {
+		values = nil
+		for _, element := range a.Array.Elems {
+			if element.Value != nil {
+				values = append(values, x.matches(x.frame, x.state, x.fields([]*syntax.Word{element.Value}))...)
+			}
+			if element.Index != nil {
+				x.effectsOf(element.Index)
+				values = []string{word.Derived(values...)}
+			}
+		}
+	}
+	switch old := x.lookup(a.Name.Value); {
+	case a.Index != nil:
+		x.effectsOf(a.Index)
+		return []string{word.Derived(slices.Concat(old, values)...)}
+	case a.Append && a.Array != nil:
+		return slices.Concat(old, values)
+	case a.Append:
+		return []string{x.spend(x.scalar(a.Name.Value) + values[0])}
+	}
+	return values
+}
+
+// declaration evaluates export, local, declare, typeset and readonly.
+func (e *evaluator) declaration(c *syntax.DeclClause, f frame, s state) outcome {
+	x := e.expansion(f, s)
+	d := declarer{expansion: x, variant: c.Variant.Value}
+	for _, a := range c.Args {
+		switch {
+		case a.Name == nil:
+			for _, field := range x.fields([]*syntax.Word{a.Value}) {
+				d.field(field)
+			}
+		case a.Naked:
+			d.declare(a.Name.Value, nil, false)
+		default:
+			d.declare(a.Name.Value, x.assignment(a), true)
+		}
+	}
+	e.unspent = true
+	return succeeds(x.state, x.captures)
+}
+
+type declarer struct {
+	*expansion
+	variant, options string
+}
+
+// field takes one expanded argument: an option, a name or an assignment.
+func (d *declarer) field(field string) {
+	name, value, assigns := strings.Cut(field, "=")
+	switch {
+	case strings.HasPrefix(field, "-") || strings.HasPrefix(field, "+"):
+		d.options += field
+	case syntax.ValidName(name):
+		d.declare(name, []string{value}, assigns)
+	default:
+		d.trace.Inexact = true
+		d.trace.Partial("it sets variables whose names are only known when it runs")
+	}
+}
+
+func (d *declarer) declare(name string, values []string, assigns bool) {
+	has := func(letters string) bool { return strings.ContainsAny(d.options, letters) }
+	if defined := d.state.function(name); has("f") {
+		if defined != nil {
+			exportedCopy := *defined
+			exportedCopy.exported = true
+			d.state = d.state.define(exportedCopy)
+		}
+		return
+	}
+	if d.frame.locals != nil && d.variant != "export" && d.variant != "readonly" && !has("g") {
+		*d.frame.locals = append(*d.frame.locals, name)
+		if !assigns {
+			d.state = d.assign(d.frame, d.state, name)
+		}
+	}
+	// References, integers and case conversion change what later assignments store.
+	if has("nilu+") || d.variant == "nameref" || d.variant == "readonly" || has("r") {
+		d.trace.Inexact = true
+	}
+	if has("nilu") || d.variant == "nameref" {
+		for _, target := range values {
+			if syntax.ValidName(target) && has("n") {
+				d.state = d.assign(d.frame, d.state, target, word.Unknown)
+			}
+		}
+		values, assigns = []string{word.Derived(values...)}, true
+	}
+	if assigns {
+		d.state = d.assign(d.frame, d.state, name, values...)
+	}
+	if v, known := d.state.variable(name); known && (d.variant == "export" || has("x")) {
+		v.reach = exported
+		d.state = d.state.with(v)
+	}
+}

@@ -1,0 +1,151 @@
+package secret
+
+import (
+	"iter"
+	"strings"
+)
+
+// tokenPrefixes start the tokens of well-known services.
+const tokenPrefixes = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gldt- glrt- sk- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ " +
+	"xoxb- xoxp- xoxa- xoxs- xoxr- xapp- AKIA ASIA AIza ya29. npm_ pypi- hf_ dop_v1_ dckr_pat_ shpat_ hvs. hvb. SG. eyJ " +
+	"AGE-SECRET-KEY- lin_api_ ntn_ secret_ sbp_ pscale_ dp.st. fo1_ nfp_ tskey- gsk_ r8_ pul- glsa_ sntrys_ ops_"
+
+// Find yields the start and end of each secret in the text, in order.
+func Find(text string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i := 0; i < len(text); {
+			end := i
+			for end < len(text) && inToken(text[end]) {
+				end++
+			}
+			if end == i {
+				i++
+				continue
+			}
+			from, to := i, end
+			if !isToken(text[i:end]) {
+				from, to = labelled(text, i, end)
+			}
+			if to > from && !yield(from, to) {
+				return
+			}
+			i = max(end, to)
+		}
+	}
+}
+
+func inToken(c byte) bool {
+	return class(c) != other || c == '_' || c == '-' || c == '.' || c == '+'
+}
+
+const (
+	other = iota
+	lower
+	upper
+	digit
+)
+
+func class(c byte) int {
+	switch {
+	case 'a' <= c && c <= 'z':
+		return lower
+	case 'A' <= c && c <= 'Z':
+		return upper
+	case '0' <= c && c <= '9':
+		return digit
+	}
+	return other
+}
+
+func isToken(run string) bool {
+	if len(run) < 14 {
+		return false
+	}
+	if strings.ContainsAny(run, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") || !strings.ContainsAny(run[len(run)-10:], "-_.") {
+		for prefix := range strings.FieldsSeq(tokenPrefixes) {
+			if strings.HasPrefix(run, prefix) && len(run) >= len(prefix)+10 && (len(prefix) > 3 || len(run) >= 20) {
+				return true
+			}
+		}
+	}
+	for part := range strings.FieldsFuncSeq(run, func(r rune) bool { return class(byte(r)) == other }) {
+		if random(part) {
+			return true
+		}
+	}
+	return false
+}
+
+// random reports whether letters and digits alternate as they do in generated keys, and not in names.
+// Hexadecimal is left to [FindHex], since commits and digests look the same.
+func random(part string) bool {
+	if len(part) < 20 || isHex(strings.TrimPrefix(part, "0x")) {
+		return false
+	}
+	changes := 0
+	for i := 1; i < len(part); i++ {
+		if before, now := class(part[i-1]), class(part[i]); before != now && (before != upper || now != lower) {
+			changes++
+		}
+	}
+	return changes*100 >= len(part)*27
+}
+
+func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
+
+// FindHex yields the long hexadecimal numbers in the text, other than Ethereum addresses.
+func FindHex(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 'z' || class(byte(r)) == other }) {
+			digits, prefixed := strings.CutPrefix(run, "0x")
+			if len(digits) >= 32 && isHex(digits) && (!prefixed || len(digits) != 40) && !yield(digits) {
+				return
+			}
+		}
+	}
+}
+
+// labelled returns the span of the secret that the word at text[start:end] announces, or an empty one.
+func labelled(text string, start, end int) (from, to int) {
+	label, rest := text[start:end], text[end:]
+	if strings.HasPrefix(rest, "://") {
+		authority, _, _ := strings.Cut(rest[3:], " ")
+		authority, _, _ = strings.Cut(authority, "/")
+		colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
+		if colon < 0 || at < colon {
+			return 0, 0
+		}
+		return end + 3 + colon + 1, end + 3 + at
+	}
+	value := strings.TrimLeft(rest, `"' `)
+	switch {
+	case value == "":
+		return 0, 0
+	case (value[0] == '=' || value[0] == ':') && IsName(label):
+		value = strings.TrimLeft(value[1:], `"' `)
+		if scheme, _, ok := strings.Cut(value[:min(len(value), 8)], " "); ok && isScheme(scheme) {
+			value = value[len(scheme)+1:]
+		}
+	case rest[0] == ' ' && (strings.EqualFold(label, "bearer") || strings.HasPrefix(label, "--") && IsName(label) && value[0] != '-'):
+	default:
+		return 0, 0
+	}
+	from = len(text) - len(value)
+	stops := " \t\r\n\"'&;"
+	if opening := text[from-1]; opening == '"' || opening == '\'' {
+		stops = string(opening) + "\n"
+	}
+	length := strings.IndexAny(value, stops)
+	if length < 0 {
+		length = len(value)
+	}
+	// A reference to a secret is not one.
+	if length == 0 || strings.ContainsAny(value[:1], "$`<{(") || strings.HasPrefix(value, "\xef\xb7") {
+		return 0, 0
+	}
+	return from, from + length
+}
+
+func isScheme(word string) bool {
+	return strings.EqualFold(word, "bearer") || strings.EqualFold(word, "basic") || strings.EqualFold(word, "token")
+}
