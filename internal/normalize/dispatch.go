@@ -117,7 +117,7 @@ func (n *normalizer) executable(c *call.Call, path string) {
 	case written && !pending.Beside && word.Vague(pending.Content) && len(strings.Fields(pending.Content)) < 2:
 		c.Unseen(file, "runs "+files.Show(c, path)+", which it has just made")
 	case written && !pending.Beside || c.Facts.Lstat(file) != nil && !files.IsBinary(file):
-		script(c, path)
+		interpreted(c, path)
 		if n.handler(c.Name) == nil {
 			return
 		}
@@ -140,8 +140,8 @@ func managed(c *call.Call, path string) bool {
 		name == "gradlew" || name == "mvnw" || outside && (strings.HasSuffix(dir, "/bin/") || strings.HasSuffix(dir, "/shims/"))
 }
 
-// script judges a text file that is run directly, through the interpreter on its first line.
-func script(c *call.Call, path string) {
+// interpreted judges a text file that is run directly, through the interpreter on its first line.
+func interpreted(c *call.Call, path string) {
 	text, err := files.Load(c, path)
 	first, _, _ := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\n")
 	line, marked := strings.CutPrefix(first, "#!")

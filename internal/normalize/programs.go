@@ -4,6 +4,7 @@ package normalize
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/script"
+	"github.com/caveat-gate/caveat/internal/normalize/shell"
 	"github.com/caveat-gate/caveat/internal/normalize/ssh"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
@@ -11,6 +12,9 @@ import (
 
 // coded returns the handler of a program that has logic of its own, or nil if packs describe it.
 func coded(name string) call.Handler {
+	if shell.IsInterpreter(name) {
+		return shell.Interpreter
+	}
 	switch name {
 	case "curl":
 		return web.Curl

@@ -148,7 +148,9 @@ func moving(c *call.Call, from, to string, atStake effect) effect {
 }
 
 // Link records a link as ln makes it.
-func Link(c *call.Call, target, dest string, symbolic bool) { LinkAs(c, target, dest, symbolic, Replace) }
+func Link(c *call.Call, target, dest string, symbolic bool) {
+	LinkAs(c, target, dest, symbolic, Replace)
+}
 
 // LinkAs is Link for programs that can leave an existing file alone, with the mode Touch.
 func LinkAs(c *call.Call, target, dest string, symbolic bool, mode Mode) {

@@ -23,7 +23,9 @@ const (
 	Touch // changes only that the file exists, or its metadata
 )
 
-func (m Mode) verb() string { return [...]string{"writes over", "writes", "edits", "adds to", "touches"}[m] }
+func (m Mode) verb() string {
+	return [...]string{"writes over", "writes", "edits", "adds to", "touches"}[m]
+}
 
 // Write records that the call writes content, which is a word, to a path.
 func Write(c *call.Call, path string, mode Mode, content string) {

@@ -135,4 +135,6 @@ func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
 // summarisers print nothing from which their input could be recovered.
 const summarisers = "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum test [ true false"
 
-func (e *evaluator) expect(path, content string) { e.trace.Expect(path, call.Pending{Content: content}) }
+func (e *evaluator) expect(path, content string) {
+	e.trace.Expect(path, call.Pending{Content: content})
+}
