@@ -24,10 +24,10 @@ func (d Desk) Approvals(all, asJSON bool) error {
 		return err
 	}
 	entries = slices.DeleteFunc(entries, func(entry *lease.Entry) bool { return !all && entry.State != lease.Pending })
-	if asJSON {
-		return writeRequests(d.Out, entries)
-	}
 	p := newPage(d.Out)
+	if asJSON {
+		return p.requests(entries)
+	}
 	for _, entry := range entries {
 		call := entry.Request.Says
 		p.printf("%s  %s  %s\n", p.Bold(entry.Request.ID()), entry.State, action.Printable(call.Reason))
@@ -46,10 +46,9 @@ func (d Desk) Approvals(all, asJSON bool) error {
 	return p.flush()
 }
 
-func writeRequests(out io.Writer, entries []*lease.Entry) error {
-	encoder := jsontext.NewEncoder(out)
+func (p *page) requests(entries []*lease.Entry) error {
 	for _, entry := range entries {
-		err := json.MarshalEncode(encoder, struct {
+		line, err := json.Marshal(struct {
 			ID      string         `json:"id"`
 			State   lease.State    `json:"state"`
 			Expires time.Time      `json:"expires"`
@@ -58,8 +57,9 @@ func writeRequests(out io.Writer, entries []*lease.Entry) error {
 		if err != nil {
 			return err
 		}
+		p.json(line)
 	}
-	return nil
+	return p.flush()
 }
 
 // Approve shows the act of a request at a terminal, and grants a lease on it if the person types y.
@@ -81,9 +81,11 @@ func (d Desk) confirm(id string, nextSession bool, in io.Reader) error {
 		p.printf(" and %s %s", entry.State, stamp(entry.Since))
 	}
 	p.printf("\n\n")
-	if err := p.act(call); err != nil {
+	act, err := call.DecodeAct()
+	if err != nil {
 		return err
 	}
+	p.act(call, act)
 	scope := "in that session"
 	if nextSession {
 		scope = "in the actor's next session in that workspace"

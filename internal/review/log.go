@@ -31,7 +31,7 @@ func (d Desk) Log(query Query) error {
 	empty := true
 	err := d.Ledger.Latest(query.Count, action.Exact(query.Session), func(record store.Record) error {
 		if empty = false; query.JSON {
-			p.printf("%s\n", record.Line())
+			p.json(record.Line())
 		} else {
 			lines.print(p, record)
 		}
@@ -64,7 +64,7 @@ func (j *journal) print(p *page, record store.Record) {
 	case record.Kind == receipt.Call:
 		label, text = string(says.Decision), brief(says)+settlement(says)
 	case record.Kind == receipt.Closure:
-		text = strings.ReplaceAll(string(says.Outcome), "_", " ") + ": " + cmp.Or(j.open[call], strings.TrimSpace("call "+says.Call)) + settlement(says)
+		text = inWords(says.Outcome) + ": " + cmp.Or(j.open[call], strings.TrimSpace("call "+says.Call)) + settlement(says)
 	default:
 		text = remark(record)
 	}

@@ -25,10 +25,13 @@ type Desk struct {
 type page struct {
 	strings.Builder
 	paint.Painter
-	out io.Writer
+	out      io.Writer
+	terminal bool
 }
 
-func newPage(out io.Writer) *page { return &page{Painter: paint.For(out), out: out} }
+func newPage(out io.Writer) *page {
+	return &page{Painter: paint.For(out), out: out, terminal: paint.IsTerminal(out)}
+}
 
 func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
 
@@ -42,6 +45,14 @@ func (p *page) field(name string, values ...string) {
 	}
 }
 
+// json prints a line of JSON byte for byte, except to a terminal, which could obey what is in it.
+func (p *page) json(line []byte) {
+	if p.terminal {
+		line = []byte(action.Printable(string(line)))
+	}
+	p.printf("%s\n", line)
+}
+
 func (p *page) flush() error {
 	_, err := io.WriteString(p.out, p.String())
 	p.Reset()
@@ -50,11 +61,7 @@ func (p *page) flush() error {
 
 // act prints all that a person needs in order to answer for a call. Nothing is shortened,
 // since what is cut off is what an agent would hide there.
-func (p *page) act(call *receipt.Body) error {
-	act, err := call.DecodeAct()
-	if err != nil {
-		return err
-	}
+func (p *page) act(call *receipt.Body, act *action.Act) {
 	p.field("Runs", act.Flow.String())
 	summaries := make([]string, len(act.Actions))
 	for i, each := range act.Actions {
@@ -68,7 +75,6 @@ func (p *page) act(call *receipt.Body) error {
 	p.field("Workspace", call.Workspace)
 	p.field("Actor", call.Actor)
 	p.field("Session", call.Session)
-	return nil
 }
 
 func stamp(t time.Time) string { return t.Local().Format(time.DateTime) }

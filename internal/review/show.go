@@ -17,15 +17,17 @@ func (d Desk) Show(id string, asJSON bool) error {
 	}
 	p := newPage(d.Out)
 	if asJSON {
-		p.printf("%s\n", record.Line())
+		p.json(record.Line())
 		return p.flush()
 	}
 	story, lines, outcome := newPage(d.Out), journal{}, presumedOutcome(record)
 	err = d.Ledger.Story(record, func(each store.Record) error {
 		lines.print(story, each)
-		says := each.Says
-		if each.Kind == receipt.Closure && says.Call == record.Says.Call && says.Session == record.Says.Session {
-			outcome = strings.ReplaceAll(string(says.Outcome), "_", " ")
+		switch says := each.Says; {
+		case each.Kind == receipt.Closure && says.Call == record.Says.Call && says.Session == record.Says.Session:
+			outcome = inWords(says.Outcome)
+		case says.Authority == receipt.ByLease && record.Says.Decision == action.Ask:
+			outcome = "held, and then released as " + each.ID()
 		}
 		return nil
 	})
@@ -38,6 +40,8 @@ func (d Desk) Show(id string, asJSON bool) error {
 	p.printf("\n%s", story.String())
 	return p.flush()
 }
+
+func inWords(outcome action.Outcome) string { return strings.ReplaceAll(string(outcome), "_", " ") }
 
 // presumedOutcome is what is known of a call that has no closure.
 func presumedOutcome(record store.Record) string {
@@ -61,9 +65,16 @@ func (p *page) receipt(record store.Record, outcome string) error {
 		return nil
 	}
 	p.field("Time", stamp(says.Time))
-	if err := p.act(says); err != nil {
+	act, err := says.DecodeAct()
+	if err != nil {
 		return err
 	}
+	p.act(says, act)
+	inputs := make([]string, len(act.Inputs))
+	for i, input := range act.Inputs {
+		inputs[i] = input.Name + " = " + input.Value
+	}
+	p.field("Rests on", inputs...)
 	for _, field := range [][2]string{
 		{"Call", says.Call}, {"Adapter", says.Adapter}, {"Depth", says.Depth}, {"Destination", says.Destination},
 		{"Outcome", outcome}, {"Text", says.Text}, {"Output", says.Output}, {"Error", says.Error},
