@@ -87,7 +87,6 @@ func (box *container) setVariable(c *call.Call, setting string) {
 		if !ok {
 			value = word.Unknown
 		}
-		c.Conceal(value)
 		setting += "=" + value
 	}
 	box.env = append(box.env, setting)

@@ -7,6 +7,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/secret"
 )
 
 // minSecret is the length below which a value is taken for a setting, such as a port or "production".
@@ -23,17 +24,12 @@ func EnvFile(c *call.Call, file string) []string {
 			continue
 		}
 		value = envValue(strings.TrimSpace(value))
-		if len(value) >= minSecret || namesSecret(name) {
+		if secret.CouldBe(value) && (len(value) >= minSecret || secret.IsName(name)) {
 			c.Conceal(value)
 		}
 		env = append(env, name+"="+value)
 	}
 	return env
-}
-
-func namesSecret(name string) bool {
-	name = strings.ToUpper(name)
-	return strings.Contains(name, "PASS") || strings.Contains(name, "SECRET") || strings.HasSuffix(name, "TOKEN") || strings.HasSuffix(name, "KEY")
 }
 
 func envValue(text string) string {

@@ -31,26 +31,24 @@ func exists(c *call.Call, file string) bool {
 		_, err := files.Load(c, file)
 		return err == nil || unreadable(err)
 	}
-	if pending, ok := c.Expected(file); ok && pending.Origin != "" {
+	pending, written := c.Expected(file)
+	if pending.Origin != "" {
 		return c.Facts.Lstat(pending.Origin) != nil || c.Facts.Lstat(file) != nil
-	} else if ok && !unpacked(c, file) {
-		return true
 	}
-	return c.Facts.Lstat(file) != nil
+	return written && !pending.Beside || c.Facts.Lstat(file) != nil
 }
 
-// unpacked reports whether the path lies in a directory that the event clones or extracts.
-func unpacked(c *call.Call, file string) bool {
-	own, _ := c.Expected(file)
-	parent, ok := c.Expected(path.Dir(file))
-	return ok && parent.Content != "" && parent.Content == own.Content
+// unpacked reports whether the event clones or extracts a directory that is not there yet.
+func unpacked(c *call.Call, dir string) bool {
+	pending, _ := c.Expected(dir)
+	return pending.Content != "" && c.Facts.Lstat(dir) == nil
 }
 
 // upward yields a directory and its parents. Those of a directory that is not known, or is still
 // to be cloned, are left out, since a nearer file may hide theirs.
 func upward(c *call.Call, dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for yield(dir) && dir != "/" && word.Literal(dir) && path.IsAbs(dir) && !unpacked(c, dir+"/.") {
+		for yield(dir) && dir != "/" && word.Literal(dir) && path.IsAbs(dir) && !unpacked(c, dir) {
 			dir = path.Dir(dir)
 		}
 	}
@@ -97,7 +95,7 @@ func load[T any](c *call.Call, file, format string, parse func(text string) (T, 
 }
 
 func parseText[T any](c *call.Call, file, text, format string, parse func(text string) (T, error)) (parsed T, ok bool) {
-	if word.From(text, word.Network) && !unpacked(c, file) {
+	if word.From(text, word.Network) && !unpacked(c, path.Dir(file)) {
 		c.Downloaded()
 		return parsed, false
 	}
