@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -76,6 +77,9 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 			v = b.fault(event, fmt.Errorf("caveat failed while judging it (%.200v); please report this", cause))
 		}
 	}()
+	if event.Fault != "" {
+		return b.fault(event, errors.New(event.Fault))
+	}
 	if b.broken != nil {
 		return b.fault(event, b.broken)
 	}

@@ -72,6 +72,8 @@ type Event struct {
 
 	// Adapter names the way in, such as "claude". Adapters set it; input cannot.
 	Adapter string `json:"-"`
+	// Fault is why the adapter could not read the call. The gate refuses such an event, on record.
+	Fault string `json:"-"`
 	// HostAsks says that the host will put a question to a person in its own prompt.
 	HostAsks bool `json:"-"`
 }
