@@ -59,8 +59,7 @@ func (h *Hook) Serve(in io.Reader, out, diagnostics io.Writer) int {
 		fmt.Fprintf(diagnostics, "caveat did not record this %s: %s\n", p.Event, cause)
 		return 0
 	}
-	// The refusal stands whether or not it can be recorded.
-	_, _ = watchdog.Within(h.Deadline, "recording", func() (caveat.Verdict, error) { return h.reject(p.base(), err) })
+	h.recordRefusal(&p, err)
 	fmt.Fprintf(diagnostics, "caveat refused this because it could not judge it: %s. Try once more; if that fails too, tell the user.\n", cause)
 	return Refused
 }
@@ -88,14 +87,11 @@ func (h *Hook) beforeTool(p *payload) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	gate, err := h.Open()
-	if err != nil {
-		return "", err
-	}
 	// In dontAsk mode the host refuses whatever it would have asked about.
 	event.HostAsks = h.Attended != "0" && p.Mode != "dontAsk"
-	verdict := gate.Check(event)
-	switch {
+	switch verdict, err := h.check(event); {
+	case err != nil:
+		return "", err
 	case verdict.Decision.Proceeds():
 		return "", nil
 	case verdict.Decision != action.Ask || !event.HostAsks:
@@ -108,29 +104,29 @@ func (h *Hook) beforeTool(p *payload) (string, error) {
 	}
 }
 
-// refusal tells the model why the act did not run and what to do instead.
+// refusal tells the model why the act did not run and what to do instead, with any approval id.
 func refusal(v *caveat.Verdict) string {
-	text := "caveat: " + v.Reason + " " + v.Advice
-	if v.Approval != "" && !strings.Contains(text, v.Approval) {
-		text += " The user can allow it by running `caveat approve " + v.Approval + "` in their own terminal."
-	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace("caveat: " + v.Reason + " " + v.Advice)
 }
 
-func (h *Hook) feed(event caveat.Event) error {
-	gate, err := h.Open()
-	if err != nil {
-		return err
-	}
-	return gate.Check(event).Err
-}
-
-func (h *Hook) reject(event caveat.Event, cause error) (caveat.Verdict, error) {
+func (h *Hook) check(event caveat.Event) (caveat.Verdict, error) {
 	gate, err := h.Open()
 	if err != nil {
 		return caveat.Verdict{}, err
 	}
 	return gate.Check(event), nil
+}
+
+func (h *Hook) feed(event caveat.Event) error {
+	verdict, err := h.check(event)
+	return cmp.Or(err, verdict.Err)
+}
+
+// recordRefusal leaves a receipt if it can. The refusal stands either way.
+func (h *Hook) recordRefusal(p *payload, cause error) {
+	event := p.base()
+	event.Fault = cause.Error()
+	_, _ = watchdog.Within(h.Deadline, "recording", func() (caveat.Verdict, error) { return h.check(event) })
 }
 
 // configChange keeps a session's old settings if the new ones would turn the gate off.
@@ -143,8 +139,7 @@ func (h *Hook) configChange(p *payload) string {
 	if cause == nil {
 		return ""
 	}
-	// The refusal stands whether or not it can be recorded.
-	_, _ = h.reject(p.base(), cause)
+	h.recordRefusal(p, cause)
 	reason := "caveat: " + action.Printable(cause.Error()) + ". This session keeps its old settings; the file stays changed."
 	return `{"decision":"block","reason":` + quote(reason) + "}\n"
 }

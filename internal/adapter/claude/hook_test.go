@@ -19,23 +19,19 @@ type fakeGate struct {
 	verdict  caveat.Verdict
 	before   func()
 	events   []caveat.Event
-	rejected []error
+	rejected []string
 }
 
 func (g *fakeGate) Check(event caveat.Event) caveat.Verdict {
-	if event.Runtime == "" && event.Kind == "" {
-		return g.Reject(event, nil)
+	if event.Fault != "" {
+		g.rejected = append(g.rejected, event.Fault)
+		return caveat.Verdict{Decision: action.Block}
 	}
 	if g.before != nil {
 		g.before()
 	}
 	g.events = append(g.events, event)
 	return g.verdict
-}
-
-func (g *fakeGate) Reject(_ caveat.Event, cause error) caveat.Verdict {
-	g.rejected = append(g.rejected, cause)
-	return caveat.Verdict{Decision: action.Block, Err: cause}
 }
 
 func (g *fakeGate) hook() *Hook {
@@ -79,8 +75,8 @@ func TestPayloadsBecomeEvents(t *testing.T) {
 		callOf(beforeTool, "mcp__a__b__c", `{}`, `,"mcp_server":{"name":"a__b"}`): {Runtime: "mcp", Server: "a__b", Tool: "c", Arguments: raw(`{}`)},
 
 		callOf(afterTool, "Bash", `{"command":"ls"}`, `,"tool_response":"cut \ud83d"`): {Kind: "result", Runtime: "shell", Command: "ls", Output: raw(`"cut \ud83d"`)},
-		callOf(toolFailed, "Bash", `{"command":"ls"}`, `,"error":"Exit code 1"`):       {Kind: "result", Runtime: "shell", Command: "ls", Error: raw(`"Exit code 1"`)},
-		callOf(toolFailed, "Bash", `{"command":"ls"}`, `,"error":""`):                  {Kind: "result", Runtime: "shell", Command: "ls", Error: raw(`true`)},
+		callOf(toolFailed, "Bash", `{"command":"ls"}`, `,"error":"Exit code 1"`):       {Kind: "result", Runtime: "shell", Command: "ls", Error: raw(`"Exit code 1"`), Outcome: "failed"},
+		callOf(toolFailed, "Bash", `{"command":"ls"}`, `,"is_interrupt":true`):         {Kind: "result", Runtime: "shell", Command: "ls", Outcome: "partial"},
 		callOf(promptSubmitted, "", `null`, `,"prompt":"tidy up"`):                     {Kind: "prompt", Text: "tidy up"},
 	} {
 		gate := allowing()

@@ -37,8 +37,9 @@ type payload struct {
 	Server struct {
 		Name string `json:"name"`
 	} `json:"mcp_server"`
-	Response jsontext.Value `json:"tool_response"`
-	Error    jsontext.Value `json:"error"`
+	Response    jsontext.Value `json:"tool_response"`
+	Error       jsontext.Value `json:"error"`
+	Interrupted bool           `json:"is_interrupt"`
 
 	Prompt string `json:"prompt"`
 
@@ -87,12 +88,12 @@ func (p *payload) call() (caveat.Event, error) {
 func (p *payload) result() caveat.Event {
 	// A call that cannot be read is still closed by its id.
 	event, _ := p.call()
-	event.Kind, event.Output = action.KindResult, p.Response
-	if p.Event == toolFailed {
-		event.Error = p.Error
-		if p.Error.Kind() != '"' || len(p.Error) == len(`""`) {
-			event.Error = jsontext.Value("true")
-		}
+	event.Kind, event.Output, event.Error = action.KindResult, p.Response, p.Error
+	switch {
+	case p.Interrupted:
+		event.Outcome = action.Partly
+	case p.Event == toolFailed:
+		event.Outcome = action.Failed
 	}
 	return event
 }

@@ -81,7 +81,8 @@ func (r *replay) file(path string) error {
 	r.lines.Reset(io.TeeReader(file, r.bar))
 	r.report.Transcripts++
 	var rollout codex.Transcript
-	judge := r.gate.Explain
+	// A batch for each file bounds the memory that facts about the disk take.
+	batch := r.gate.Batch()
 	for number := 1; ; number++ {
 		line, err := r.lines.Next()
 		var events []caveat.Event
@@ -98,7 +99,7 @@ func (r *replay) file(path string) error {
 		}
 		for _, event := range events {
 			if r.isNew(&event) {
-				verdict := judge(event)
+				verdict := batch.Explain(event)
 				r.report.add(&verdict, Place{path, number}, r.Examples)
 			}
 		}

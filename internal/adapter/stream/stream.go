@@ -23,13 +23,22 @@ const MaxEvent = 16 << 20
 // of the disk, and their answers leave together.
 func Explain(gate *caveat.Gate, in io.Reader, out io.Writer) error {
 	s := open(in, out)
-	judge := gate.Explain
+	var batch *caveat.Batch
+	judge := func(event caveat.Event) caveat.Verdict {
+		if feedsSession(&event) {
+			return caveat.Verdict{}
+		}
+		if batch == nil {
+			batch = gate.Batch()
+		}
+		return batch.Explain(event)
+	}
 	for {
 		if !s.in.Ready() {
 			if err := s.out.Flush(); err != nil {
 				return err
 			}
-			judge = gate.Explain
+			batch = nil
 		}
 		if _, err := s.answerNext(judge); err != nil {
 			return unlessEOF(err)
@@ -68,35 +77,46 @@ func open(in io.Reader, out io.Writer) *stream {
 // answerNext answers one line. Its errors are those of input and output, never the line's own.
 func (s *stream) answerNext(judge func(caveat.Event) caveat.Verdict) (proceeds bool, err error) {
 	var event caveat.Event
-	line, fault := s.in.Next()
-	switch {
-	case fault == nil:
-		event, fault = decode(line)
-	case errors.Is(fault, lines.ErrTooLong):
-		fault = fmt.Errorf("the event is longer than the limit of %d MiB", MaxEvent>>20)
+	switch line, err := s.in.Next(); {
+	case err == nil:
+		event = decode(line)
+	case errors.Is(err, lines.ErrTooLong):
+		event.Fault = fmt.Sprintf("the event is longer than the limit of %d MiB", MaxEvent>>20)
 	default:
-		return false, fault
+		return false, err
 	}
 	event.Adapter = "check"
 	verdict := judge(event)
-	if fault != nil {
-		verdict.Decision, verdict.Reason, verdict.Err = action.Block, fault.Error(), fault
-	}
-	if verdict.Err == nil && (event.Kind == action.KindPrompt || event.Kind == action.KindResult) {
+	if feedsSession(&event) {
 		return true, json.MarshalEncode(s.encoder, acknowledge(&verdict))
 	}
 	return verdict.Decision.Proceeds(), json.MarshalEncode(s.encoder, answerOf(&verdict))
 }
 
-func decode(line []byte) (caveat.Event, error) {
+func feedsSession(event *caveat.Event) bool {
+	return event.Kind == action.KindPrompt || event.Kind == action.KindResult
+}
+
+func decode(line []byte) caveat.Event {
 	if !bytes.HasPrefix(bytes.TrimLeft(line, " \t"), []byte("{")) {
-		return caveat.Event{}, errors.New("the line is not an event: write one JSON object on each line")
+		return caveat.Event{Fault: "the line is not an event: write one JSON object on each line"}
 	}
 	var event caveat.Event
 	if err := json.Unmarshal(line, &event); err != nil {
-		return caveat.Event{}, fmt.Errorf("the line is not an event: %w", err)
+		return caveat.Event{Fault: "the line is not an event: " + err.Error()}
 	}
-	return event, nil
+	// An empty command is harmless, but a misspelt member must not pass for one.
+	if event.Runtime == action.RuntimeShell && event.Command == "" && !hasCommand(line) {
+		event.Fault = "a shell event needs a command"
+	}
+	return event
+}
+
+func hasCommand(line []byte) bool {
+	var event struct {
+		Command *string `json:"command"`
+	}
+	return json.Unmarshal(line, &event) == nil && event.Command != nil
 }
 
 func unlessEOF(err error) error {
