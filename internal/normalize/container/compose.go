@@ -26,7 +26,14 @@ func compose(in *pack.Invocation) {
 			args = append(args, strings.Join(append([]string{option.Name}, option.Values...), "="))
 		}
 	}
-	in.Exec(call.Child{Args: append(args, in.Operands()...)})
+	child := call.Child{Args: append(args, in.Operands()...)}
+	if dir, ok := in.Parsed.Value("--config"); ok {
+		child.Env = []string{"DOCKER_CONFIG=" + dir}
+	}
+	in.Exec(child)
+	if in.Name == "docker" && len(args) == 1+len(in.Parsed.Options) && in.Parsed.Dashes < 0 {
+		in.Transparent()
+	}
 }
 
 // A service is the part of a Compose service that says what it can reach.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 )
 
@@ -41,6 +42,7 @@ func useContext(in *pack.Invocation) { in.Note(contextNote, strings.Join(in.With
 
 // findEngine sets the variable server to the machine whose engine is used, or to "" for this one.
 func findEngine(in *pack.Invocation) {
+	shorten(in.Parsed)
 	address := engineAddress(in)
 	scheme, rest, _ := strings.Cut(address, "://")
 	host, _, _ := strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "/")
@@ -54,6 +56,25 @@ func findEngine(in *pack.Invocation) {
 		address = in.Host.Name
 	}
 	in.Set("server", address)
+}
+
+// shorten respells `container rm` and the like as the older, shorter commands that do the same.
+func shorten(args *argv.Args) {
+	if len(args.Operands) < 2 {
+		return
+	}
+	verb := args.Operands[1]
+	switch args.Operands[0] + " " + verb {
+	case "image rm":
+		verb = "rmi"
+	case "image push", "image pull", "image build", "image tag", "image save", "image load",
+		"container run", "container create", "container exec", "container rm", "container cp", "container start", "container stop",
+		"container restart", "container kill", "container update", "container rename", "container commit", "container export":
+	default:
+		return
+	}
+	args.Operands = append([]string{verb}, args.Operands[2:]...)
+	args.Dashes = max(-1, args.Dashes-1)
 }
 
 func engineAddress(in *pack.Invocation) string {

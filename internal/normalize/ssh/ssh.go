@@ -3,6 +3,7 @@ package ssh
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -99,10 +100,14 @@ func session(c *call.Call, host *call.Host, destination, command string, piped b
 	if piped {
 		input = c.Stdin
 	}
-	if host != nil && !host.Container {
+	if host != nil {
 		checkData(c, destination, command, input)
 	}
 	child := call.Child{Host: host, NoStdin: !piped}
+	// A shell that is fed a file runs it. The last file read is the likeliest, and the act is held either way.
+	if input == word.Data && host != nil && c.Host == nil && len(c.Read) > 0 && readsScript(command) {
+		child.Stdin, _ = c.Facts.Read(c.Read[len(c.Read)-1])
+	}
 	if host == nil {
 		child.Dir = c.Facts.Home
 	}
@@ -113,6 +118,11 @@ func session(c *call.Call, host *call.Host, destination, command string, piped b
 	c.Observe("connect")
 	output := c.Shell.Script(cmp.Or(command, "sh"), child)
 	c.Print(word.Derived(output, word.Network))
+}
+
+func readsScript(command string) bool {
+	program, _, _ := strings.Cut(strings.TrimPrefix(command, "sudo "), " ")
+	return slices.Contains([]string{".", "sh", "bash", "zsh"}, path.Base(program))
 }
 
 // checkData records local data that goes to the other machine, as input or inside the command.

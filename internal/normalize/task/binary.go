@@ -20,10 +20,6 @@ func packageExec(in *pack.Invocation) {
 	if slices.ContainsFunc(packages, func(spec string) bool { return fromNetwork(in.Call, spec) }) {
 		in.Downloaded()
 	}
-	// Npx drops a separator between the program and its arguments only if it has parsed past the program.
-	if len(command) > 1 && command[1] == "--" {
-		command = slices.Delete(command, 1, 2)
-	}
 	for _, text := range in.Parsed.Values("--call") {
 		command = []string{"sh", "-c", text}
 	}
@@ -39,6 +35,10 @@ func packageExec(in *pack.Invocation) {
 		in.Exec(call.Child{Args: command})
 	default:
 		in.Exec(call.Child{Args: command, Dir: startDir(in)})
+		// The program's own step has its arguments, in their canonical spelling.
+		if !in.Parsed.Has("--call") {
+			in.Parsed.Operands = in.Parsed.Operands[:len(in.Words())+1]
+		}
 	}
 }
 
