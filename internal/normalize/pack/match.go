@@ -68,9 +68,9 @@ func matchWord(alternatives, operand string, hopeful bool) bool {
 	return false
 }
 
-// glob matches text against a pack's pattern, in which only * and ? are special.
+// glob matches text against a pack's pattern, in which only * and ? are special, and \* is a star.
 func glob(pattern, text string) bool {
-	special := strings.IndexAny(pattern, "*?")
+	special := strings.IndexAny(pattern, `*?\`)
 	if special < 0 {
 		return pattern == text
 	}
@@ -81,7 +81,8 @@ func glob(pattern, text string) bool {
 }
 
 func globRunes(pattern string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(pattern, "*", word.Star), "?", word.Any)
+	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "*", word.Star), "?", word.Any)
+	return strings.ReplaceAll(pattern, `\`+word.Star, "*")
 }
 
 // split yields the trimmed, non-empty parts of text between any of the separators, outside braces.

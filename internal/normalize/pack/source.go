@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	sourceNames = "-- operands last leading command verb values args program dir stdin piped shown remote"
-	filterNames = "host loopback path base stem exists isdir join split lower after before"
+	sourceNames = "-- operands last leading command verb values args program dir stdin piped shown remote contained assigned unlisted"
+	filterNames = "host loopback path base stem exists isdir join split lower after before glob operand device vague data secret"
 )
 
 // isReserved reports whether the name is that of a source that every program has.
@@ -48,6 +48,8 @@ func (in *Invocation) source(name string) []value {
 		return arguments(nth(operands, number, open))
 	case name == "args":
 		return arguments(slices.Clone(in.Args))
+	case name == "assigned":
+		return arguments(slices.Clone(in.Step.Env))
 	}
 	if text := in.scalar(name); text != "" {
 		return []value{{text: text}}
@@ -63,6 +65,9 @@ func (in *Invocation) scalar(name string) string {
 		return text
 	case '=':
 		text, _ := in.fill(name[1:])
+		if strings.HasPrefix(name, "=~/") {
+			return in.Facts.Home + text[1:]
+		}
 		return text
 	case '@':
 		return in.setting(name[1:])
@@ -84,6 +89,10 @@ func (in *Invocation) scalar(name string) string {
 		return flag(in.Shown)
 	case "remote":
 		return flag(in.Remote())
+	case "contained":
+		return flag(in.Host != nil && in.Host.Container)
+	case "unlisted":
+		return flag(!in.Parsed.Understood())
 	}
 	if number, ok := strings.CutPrefix(name, "word"); ok && isReserved(name) {
 		return strings.Join(nth(in.Words(), number, false), "")
@@ -133,8 +142,8 @@ func (in *Invocation) filter(name, parameter string, values []value) []value {
 	var kept []value
 	for _, each := range values {
 		switch name {
-		case "exists", "isdir":
-			if there, dir := in.exists(each.text); there && (dir || name == "exists") {
+		case "exists", "isdir", "operand", "device", "vague", "data", "secret":
+			if in.keeps(name, each.text) {
 				kept = append(kept, each)
 			}
 		case "split":
@@ -150,6 +159,23 @@ func (in *Invocation) filter(name, parameter string, values []value) []value {
 	return kept
 }
 
+func (in *Invocation) keeps(filter, text string) bool {
+	switch filter {
+	case "operand":
+		return slices.Contains(in.Operands(), text)
+	case "device":
+		return word.Vague(text) || strings.HasPrefix(in.Resolve(in.Path(text)), "/dev/")
+	case "vague":
+		return word.Vague(text)
+	case "data":
+		return word.From(text, word.Data)
+	case "secret":
+		return word.From(text, word.Secret)
+	}
+	there, dir := in.exists(text)
+	return there && (dir || filter == "exists")
+}
+
 func (in *Invocation) convert(filter, parameter, text string) string {
 	switch filter {
 	case "host":
@@ -160,6 +186,8 @@ func (in *Invocation) convert(filter, parameter, text string) string {
 		return path.Base(text)
 	case "stem":
 		return strings.TrimSuffix(text, path.Ext(text))
+	case "glob":
+		return word.Glob(strings.ReplaceAll(text, "**/", word.Deep))
 	case "lower":
 		return strings.ToLower(text)
 	}
@@ -173,7 +201,7 @@ func (in *Invocation) convert(filter, parameter, text string) string {
 // exists reports whether a path is there, or will be when the call runs, and whether it is a directory.
 func (in *Invocation) exists(name string) (there, dir bool) {
 	if !word.Literal(name) {
-		return word.IsGlob(name), false
+		return word.IsGlob(name) || strings.Contains(name, "/"), false
 	}
 	resolved := in.Resolve(in.Path(name))
 	if pending, ok := in.Expected(resolved); ok {
