@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/container"
+	"github.com/caveat-gate/caveat/internal/normalize/everyday"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/runner"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
@@ -18,7 +19,7 @@ func NewLibrary(userDir string) *pack.Library {
 func via(name string) pack.Via {
 	switch name {
 	default:
-		for _, lookUp := range [...]func(string) pack.Via{task.Via, runner.Via, container.Via} {
+		for _, lookUp := range [...]func(string) pack.Via{task.Via, runner.Via, container.Via, everyday.Via} {
 			if found := lookUp(name); found != nil {
 				return found
 			}

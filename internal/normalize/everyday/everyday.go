@@ -23,7 +23,9 @@ func Via(name string) pack.Via {
 	case "fd":
 		return fd
 	case "keys":
-		return func(in *pack.Invocation) { typeIn(in, strings.NewReplacer(`\n`, "\n", `\r`, "\n", "^M", "\n").Replace(strings.Join(in.With, " "))) }
+		return func(in *pack.Invocation) {
+			typeIn(in, strings.NewReplacer(`\n`, "\n", `\r`, "\n", "^M", "\n").Replace(strings.Join(in.With, " ")))
+		}
 	case "patch":
 		return patch
 	case "printenv":

@@ -20,14 +20,29 @@ const (
 
 // Judge records what a call seems to do. With no sign of harm, it only warns.
 func Judge(c *call.Call) {
+	var named []string
+	if c.Program == c.Name && !slices.Equal(c.Args, []string{"--version"}) {
+		// A name is never evidence of safety, so only its harmful words count.
+		named = slices.DeleteFunc(parts(c.Name), func(each string) bool { return categoryOf(each) == "" })
+	}
+	judge(c, c.Name, named)
+}
+
+// Subcommand is Judge for a known program, given words that its pack does not describe.
+func Subcommand(c *call.Call, words []string) {
+	judge(c, strings.Join(slices.Concat([]string{c.Name}, words[:min(len(words), 1)]), " "), nil)
+}
+
+// judge guesses at what, starting from the words in its name.
+func judge(c *call.Call, what string, named []string) {
 	own := c.Args[:wrapped(c)]
 	noticeCredentials(c, own)
-	sign, category := harm(c, own)
+	sign, category := harm(c, own, named...)
 	if category == "" {
-		c.Unseen(c.Name, "runs "+c.Name+", which caveat does not know")
+		c.Unseen(what, "runs "+what+", which caveat does not know")
 		return
 	}
-	c.Opaque("caveat does not know " + c.Name + ", and judged it by its arguments")
+	c.Opaque("caveat does not know " + what + ", and judged it by its arguments")
 	line := strings.Join(slices.Concat([]string{c.Name}, own[:min(len(own), maxShown)]), " ")
 	c.Do(action.Action{
 		Category: category, Operation: sign, Target: strings.Join(operands(own), " "), Traits: []action.Trait{action.Guessed},
@@ -67,12 +82,11 @@ func operands(args []string) []string {
 }
 
 // harm returns the word that suggests harm, and its category, or else "".
-func harm(c *call.Call, args []string) (string, action.Category) {
+func harm(c *call.Call, args []string, named ...string) (string, action.Category) {
 	if slices.ContainsFunc(args, rehearses) {
 		return "", ""
 	}
-	spoken := subcommand(c, args)
-	mild := ""
+	spoken, mild := append(named, subcommand(c, args)...), ""
 	for i, each := range spoken {
 		category := categoryOf(each)
 		switch {
@@ -110,13 +124,9 @@ func rehearses(arg string) bool {
 		(!valued || slices.Contains([]string{"true", "1", "yes", "client", "server"}, value))
 }
 
-// subcommand returns the words of the program's name, where it is installed, and of its first operands.
+// subcommand returns the words in the first operands.
 func subcommand(c *call.Call, args []string) []string {
 	var spoken []string
-	if c.Program == c.Name && !slices.Equal(args, []string{"--version"}) {
-		// A name is never evidence of safety, so only its harmful words count.
-		spoken = slices.DeleteFunc(parts(c.Name), func(each string) bool { return categoryOf(each) == "" })
-	}
 	given := operands(args)
 	for i, arg := range given[:min(len(given), maxWords)] {
 		// A later word that names a file is that file, but projects do have a directory named deploy.

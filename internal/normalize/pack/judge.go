@@ -22,7 +22,10 @@ func (l *Library) judge(p *program, c *call.Call) {
 	if !in.Parsed.Understood() && !indifferent && (decided != nil || len(c.Args) > 1) {
 		c.Partial(c.Name + " is given an option that caveat does not know")
 		for _, valued := range doubts {
-			l.invoke(p, c, valued).reconsider(decided)
+			other := l.invoke(p, c, valued)
+			if len(other.Parsed.Operands) != len(in.Parsed.Operands) || len(other.Parsed.Options) != len(in.Parsed.Options) {
+				other.reconsider(decided)
+			}
 		}
 	}
 	if slices.Equal(c.Step.Args, asGiven) {
@@ -144,7 +147,7 @@ func (in *Invocation) perform() bool {
 	case chosen.decides():
 		in.apply()
 	default:
-		guess.Judge(in.Call)
+		guess.Subcommand(in.Call, in.Parsed.Operands)
 	}
 	if !dry && !in.done && chosen.Category == "" && len(in.traits) > 0 {
 		a := in.Action()

@@ -26,7 +26,7 @@ func (in *Invocation) spell() {
 	spelt = append(spelt, in.Parsed.CanonicalOptions(folded...)...)
 	operands := in.Parsed.Operands
 	// Between operands, "--" can separate a program's own from its child's.
-	if at := in.Parsed.Dashes; at > 0 && at < len(operands) && (in.program.subcommands || !in.program.Anywhere) {
+	if at := in.Parsed.Dashes; at >= 0 && at < len(operands) && (in.program.subcommands || at > 0 && !in.program.Anywhere) {
 		spelt = append(spelt, "@"+strings.Repeat(".", at))
 	}
 	if len(operands) > 0 {
