@@ -45,7 +45,7 @@ func (in *Invocation) takeIn(o *outcome) {
 	in.eachPath(o.Reads, func(path string) { in.Draws(files.Read(in.Call, path)) })
 	in.eachPath(o.Searches, func(path string) { in.Draws(files.Search(in.Call, path)) })
 	in.eachPath(o.Loads, in.load)
-	in.eachPath(o.Binds, in.bind)
+	in.eachPath(o.Binds, func(path string) { files.Bind(in.Call, path) })
 	switch o.Draws {
 	case "network":
 		in.Draws(word.Network)
@@ -58,7 +58,7 @@ func (in *Invocation) takeIn(o *outcome) {
 
 func (in *Invocation) load(path string) {
 	if _, dir := in.exists(path); dir || word.IsGlob(path) {
-		in.bind(path)
+		files.Bind(in.Call, path)
 	} else if _, err := files.Load(in.Call, path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		in.Partial(word.Show(path) + " could not be read")
 	}
