@@ -10,6 +10,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/secret"
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/internal/workspace"
 	"github.com/caveat-gate/caveat/receipt"
@@ -41,7 +42,10 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	body := g.origin(event)
 	v := g.decide(*event, func() []workspace.Mark { return g.ledger().History(body.Session) })
 	describe(body, &v)
-	written, err := g.ledger().Call(ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks})
+	if secretAt(v.workspace) >= 0 {
+		body.Workspace = g.digest(v.workspace)
+	}
+	written, err := g.ledger().Call(ledger.Call{Body: body, Marks: withoutSecrets(v.marks), HostAsks: event.HostAsks})
 	if err != nil {
 		if v.Decision.Proceeds() {
 			return v
@@ -112,6 +116,29 @@ func describe(body *receipt.Body, v *Verdict) {
 	for i := range v.Act.Actions {
 		body.Summaries[i] = v.Act.Actions[i].Summary
 	}
+}
+
+// withoutSecrets keeps a token in a file's name out of the session's history. Either way the session
+// is left owning less, so at worst it is asked about its own file.
+func withoutSecrets(marks []workspace.Mark) []workspace.Mark {
+	var clean []workspace.Mark
+	for _, mark := range marks {
+		switch at := secretAt(mark.Path); {
+		case at < 0:
+			clean = append(clean, mark)
+		case mark.Kind == workspace.Kept:
+			clean = append(clean, workspace.Mark{Kind: mark.Kind, Path: filepath.Dir(mark.Path[:at])})
+		}
+	}
+	return clean
+}
+
+// secretAt returns where the first secret in a text starts, or -1.
+func secretAt(text string) int {
+	for start := range secret.Find(text) {
+		return start
+	}
+	return -1
 }
 
 func (g *Gate) checkResult(event *Event) Verdict {
