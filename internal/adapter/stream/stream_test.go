@@ -37,7 +37,7 @@ func TestEachAnswerComesBeforeTheNextEvent(t *testing.T) {
 		replies, out := io.Pipe()
 		go serve(gate, in, out)
 		answers := bufio.NewScanner(replies)
-		for _, step := range [][2]string{{"pwd", "allow"}, {"rm -rf ~", "block"}} {
+		for _, step := range [][2]string{{"true", "allow"}, {"rm -rf ~", "block"}} {
 			if err := os.WriteFile(filepath.Join(gate.Home(), "job.sh"), []byte(step[0]), 0o600); err != nil {
 				t.Fatal(err)
 			}
