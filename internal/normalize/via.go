@@ -1,8 +1,11 @@
 package normalize
 
 import (
+	"github.com/caveat-gate/caveat/internal/normalize/cloud"
 	"github.com/caveat-gate/caveat/internal/normalize/container"
 	"github.com/caveat-gate/caveat/internal/normalize/everyday"
+	"github.com/caveat-gate/caveat/internal/normalize/forge"
+	"github.com/caveat-gate/caveat/internal/normalize/kube"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/runner"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
@@ -19,7 +22,7 @@ func NewLibrary(userDir string) *pack.Library {
 func via(name string) pack.Via {
 	switch name {
 	default:
-		for _, lookUp := range [...]func(string) pack.Via{task.Via, runner.Via, container.Via, everyday.Via} {
+		for _, lookUp := range [...]func(string) pack.Via{task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via} {
 			if found := lookUp(name); found != nil {
 				return found
 			}

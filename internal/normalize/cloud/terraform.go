@@ -1,0 +1,77 @@
+package cloud
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// maxModules bounds the directories read for one call. Hand-kept trees have fewer.
+const maxModules = 128
+
+// terraform binds what decides a run: the configuration with its local modules, the variable files
+// and the plan it is given. It sets the variables root and workspace.
+func terraform(in *pack.Invocation) {
+	chdir, _ := in.Parsed.Value("--chdir")
+	root := in.Resolve(in.Path(cmp.Or(chdir, ".")))
+	in.Set("root", root)
+	if in.Host != nil || !word.Literal(root) {
+		in.Partial("the Terraform configuration is not part of the approval")
+		return
+	}
+	if in.Var("workspace") == "" {
+		selected, _ := in.Facts.Read(root + "/.terraform/environment")
+		in.Set("workspace", strings.TrimSpace(selected))
+	}
+	// Under .terraform, this file holds only the backend, which says whose state it is.
+	given := append(in.Parsed.Values("--var-file"), in.With...)
+	for _, path := range append(given, ".terraform/terraform.tfstate", ".terraform.lock.hcl") {
+		if !filepath.IsAbs(path) {
+			path = root + "/" + path
+		}
+		files.Bind(in.Call, path)
+	}
+
+	seen := map[string]bool{root: true}
+	for queue := []string{root}; len(queue) > 0; queue = queue[1:] {
+		for _, module := range bindModule(in, queue[0]) {
+			if len(seen) == maxModules {
+				in.Partial("there are too many Terraform modules for all to be part of the approval")
+				return
+			}
+			if !seen[module] {
+				seen[module], queue = true, append(queue, module)
+			}
+		}
+	}
+}
+
+// bindModule binds one directory's configuration, and returns the directories that it refers to.
+func bindModule(in *pack.Invocation, dir string) (modules []string) {
+	for _, name := range in.Facts.List(dir) {
+		switch filepath.Ext(strings.TrimSuffix(name, ".json")) {
+		case ".tf", ".tofu", ".tfvars":
+		default:
+			continue
+		}
+		text, err := files.Load(in.Call, dir+"/"+name)
+		if err != nil {
+			in.Partial(dir + "/" + name + " cannot be read")
+		}
+		// A local module's source is a string that starts with ./ or ../, and so may other paths be.
+		for _, quoted := range strings.Split(text, `"`) {
+			if strings.HasPrefix(quoted, "./") || strings.HasPrefix(quoted, "../") {
+				if path := in.Resolve(dir + "/" + quoted); in.Facts.IsDir(path) {
+					modules = append(modules, path)
+				} else {
+					files.Bind(in.Call, path)
+				}
+			}
+		}
+	}
+	return modules
+}
