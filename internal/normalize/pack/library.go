@@ -61,15 +61,15 @@ func NewLibrary(userDir string) *Library {
 
 // Handler returns the handler of a program, or nil if no pack describes it.
 func (l *Library) Handler(name string) call.Handler {
-	if handler := l.UserHandler(name); handler != nil {
+	if handler := l.userHandler(name); handler != nil {
 		return handler
 	}
 	p, err := l.loadBuiltin(name, 0)
 	return l.handler(p, err)
 }
 
-// UserHandler is [Library.Handler] for the user's own packs alone.
-func (l *Library) UserHandler(name string) call.Handler {
+// userHandler looks among the user's packs, where a broken one outranks the rest.
+func (l *Library) userHandler(name string) call.Handler {
 	var found *program
 	for _, pack := range l.userPacks() {
 		if covers(pack.names, name) {

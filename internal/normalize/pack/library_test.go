@@ -40,7 +40,7 @@ func TestBrokenPacksAreNamedAndHeld(t *testing.T) {
 			if !a.Has(action.Unreadable) || !strings.Contains(a.Summary, "mine.toml") {
 				t.Errorf("%q: ship is judged as %+v", saved, a)
 			}
-			if library.UserHandler("ls") != nil {
+			if library.userHandler("ls") != nil {
 				t.Errorf("%q: holds a program that it does not name", saved)
 			}
 		}

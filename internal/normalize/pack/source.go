@@ -11,7 +11,7 @@ import (
 
 const (
 	sourceNames = "-- operands last leading command verb values args program dir stdin piped shown remote contained assigned unlisted"
-	filterNames = "host loopback path base stem exists isdir join split lower after before glob operand device vague data secret"
+	filterNames = "host loopback path base stem exists isdir join split lower after before operand device vague data secret"
 )
 
 // isReserved reports whether the name is that of a source that every program has.
@@ -186,8 +186,6 @@ func (in *Invocation) convert(filter, parameter, text string) string {
 		return path.Base(text)
 	case "stem":
 		return strings.TrimSuffix(text, path.Ext(text))
-	case "glob":
-		return word.Glob(strings.ReplaceAll(text, "**/", word.Deep))
 	case "lower":
 		return strings.ToLower(text)
 	}

@@ -1,0 +1,42 @@
+package guess_test
+
+import (
+	"testing"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/gatetest"
+)
+
+func TestVerbsAreHeld(t *testing.T) {
+	p := gatetest.New(t)
+	p.Holds(action.Deployment,
+		"acme deploy", "acme --verbose publish web", "acme --region eu app deploy", "acme site:deploy", "acme --prod",
+		"acme migrate --env production", "acme deploy docs", "acme deploy --dry-run=false", "deploy-site web")
+	p.Holds(action.InfrastructureChange, "acme destroy --yes", "acme cluster teardown", "acme --destroy")
+	p.Holds(action.Destructive, "acme users delete 7", "acme deleteUser 7", "acme delete list", "acme reset --hard", "acme rm --force web")
+	p.Holds(action.DatabaseMutation, "acme db:drop", "acme table truncate orders")
+	p.Holds(action.Payment, "acme refund ch_1", "acme wallet withdraw 5")
+	p.Holds(action.IdentityAuthority, "acme grant admin bob")
+}
+
+func TestMentionsOnlyWarn(t *testing.T) {
+	p := gatetest.New(t)
+	p.Write("deploy/app.txt", "")
+	p.Expect(action.Warn,
+		"acme", "acme frobnicate", "acme deploy --help", "acme help destroy", "acme deploy --dry-run", "acme release list",
+		"acme deploy status", "acme list-deleted", "acme search delete", "acme test:deploy", "acme build --prod",
+		"acme note 'delete the old rows and deploy'", "acme deploy.yaml", "acme scripts/deploy", "acme scan deploy",
+		"acme --name deploy", "acme --mode production", "acme rm web", "acme install git lfs", "acme -- $FILES")
+}
+
+func TestWrappedCommands(t *testing.T) {
+	gatetest.New(t).Holds(action.Destructive,
+		"acme -- rm -r ~/Documents", "acme profile dev -- rm ~/Documents/notes.txt", "acme -t 5 rm -rf ~/Documents",
+		"acme exec sh -c 'rm -r ~/Documents'", "acme -c 'rm -r ~/Documents'")
+}
+
+func TestCredentials(t *testing.T) {
+	p := gatetest.New(t)
+	p.Holds(action.SecretAccess, "acme ~/.ssh/id_ed25519", "acme send --file=../.aws/credentials", "acme post @.env")
+	p.Passes("acme --key ~/.ssh/id_ed25519 status", "acme --env-file .env start", "acme .env.example")
+}
