@@ -91,8 +91,8 @@ func (in *Invocation) asksForHelp() bool {
 		return false
 	}
 	if !p.subcommands {
-		// The BSD tools take whatever follows their first operand as a file name.
-		return asked && (len(args.Operands) == 0 || args.Options[0].Name == "--help" && args.Options[0].Before == 0)
+		// The BSD tools and the shell's own act on what comes before it.
+		return asked && args.Options[0].Name == "--help" && args.Options[0].Before == 0
 	}
 	if n := len(args.Options); n > 0 && in.Args[len(in.Args)-1] == "-h" {
 		last := args.Options[n-1]

@@ -41,7 +41,7 @@ func (in *Invocation) spellVars() (spelt, folded []string) {
 		value := in.Var(name)
 		option, _, _ := strings.Cut(sources, "|")
 		option = strings.TrimSpace(option)
-		if given := in.Parsed.Values(option); len(given) == 1 && given[0] == value && value != "" && !in.couldBePath(value) {
+		if given := in.Parsed.Values(option); len(given) == 1 && given[0] == value && value != "" {
 			folded = append(folded, option)
 		}
 	}
@@ -60,6 +60,11 @@ func (in *Invocation) spellVars() (spelt, folded []string) {
 func (in *Invocation) portable() bool {
 	if in.rooted || len(in.Step.Env) > 0 || in.Host != nil || !in.outcome.decides() {
 		return false
+	}
+	for _, value := range in.vars {
+		if in.couldBePath(value) {
+			return false
+		}
 	}
 	named := make(map[*string]bool, len(in.named))
 	for _, argument := range in.named {
