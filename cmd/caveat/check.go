@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/caveat-gate/caveat/internal/adapter/stream"
@@ -22,6 +24,7 @@ It spends or requests leases and leaves receipts. It exits 0 if every event may 
 			if err != nil {
 				return err
 			}
+			debug.SetGCPercent(batchGCPercent)
 			proceeds, err := stream.Check(gate, cmd.InOrStdin(), cmd.OutOrStdout())
 			if err == nil && !proceeds {
 				return refused

@@ -35,15 +35,7 @@ func newPage(out io.Writer) *page {
 
 func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
 
-// field prints a name and each of its values that is not empty.
-func (p *page) field(name string, values ...string) {
-	for _, value := range values {
-		if value != "" {
-			p.printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", name)), action.Printable(value))
-			name = ""
-		}
-	}
-}
+func (p *page) field(name string, values ...string) { p.WriteString(p.Field(name, values...)) }
 
 // json prints a line of JSON byte for byte, except to a terminal, which could obey what is in it.
 func (p *page) json(line []byte) {

@@ -26,14 +26,7 @@ func Write(out io.Writer, v *caveat.Verdict) error {
 		fmt.Fprintf(&text, "  %2d. %s\n      %s\n", i+1, action.Printable(summary), p.Dim(action.Printable(details(each))))
 	}
 	text.WriteByte('\n')
-	field := func(name string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				fmt.Fprintf(&text, "  %s %s\n", p.Dim(fmt.Sprintf("%-12s", name)), action.Printable(value))
-				name = ""
-			}
-		}
-	}
+	field := func(name string, values ...string) { text.WriteString(p.Field(name, values...)) }
 	field("Rule", v.Rule)
 	field("Advice", v.Advice)
 	field("Coverage", string(v.Act.Coverage))

@@ -2,6 +2,7 @@
 package paint
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -43,6 +44,18 @@ func (p Painter) Decision(decision action.Decision) string {
 		colour = "33"
 	}
 	return p.styled("1;"+colour, strings.ToUpper(string(decision)))
+}
+
+// Field lays out a name and, each on its own printable line, those of its values that are not empty.
+func (p Painter) Field(name string, values ...string) string {
+	var text strings.Builder
+	for _, value := range values {
+		if value != "" {
+			fmt.Fprintf(&text, "  %s %s\n", p.Dim(fmt.Sprintf("%-12s", name)), action.Printable(value))
+			name = ""
+		}
+	}
+	return text.String()
 }
 
 func (p Painter) styled(style, text string) string {
