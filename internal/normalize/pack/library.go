@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/caveat-gate/caveat/internal/disk"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
@@ -24,8 +25,16 @@ type Library struct {
 
 	userFiles func() []file
 	userPacks func() []userPack
-	builtin   sync.Map // by name, each a *program
+	builtin   sync.Map // each a *program, by the name that the index lists
+	handlers  sync.Map // each a call.Handler, by the name that was asked for
+	asked     atomic.Int64
 }
+
+// These bound the memory that a long-lived gate spends on the names of unknown programs.
+const (
+	maxRemembered = 8192
+	maxName       = 255
+)
 
 // A file is the text of a pack, or the reason why it could not be read.
 type file struct {
@@ -61,11 +70,17 @@ func NewLibrary(userDir string) *Library {
 
 // Handler returns the handler of a program, or nil if no pack describes it.
 func (l *Library) Handler(name string) call.Handler {
-	if handler := l.userHandler(name); handler != nil {
-		return handler
+	if known, ok := l.handlers.Load(name); ok {
+		return known.(call.Handler)
 	}
-	p, err := l.loadBuiltin(name, 0)
-	return l.handler(p, err)
+	handler := l.userHandler(name)
+	if handler == nil {
+		handler = l.handler(l.loadBuiltin(name, 0))
+	}
+	if len(name) <= maxName && l.asked.Add(1) <= maxRemembered {
+		l.handlers.Store(strings.Clone(name), handler)
+	}
+	return handler
 }
 
 // userHandler looks among the user's packs, where a broken one outranks the rest.
