@@ -3,12 +3,14 @@ package normalize
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/cloud"
 	"github.com/caveat-gate/caveat/internal/normalize/container"
+	"github.com/caveat-gate/caveat/internal/normalize/database"
 	"github.com/caveat-gate/caveat/internal/normalize/everyday"
 	"github.com/caveat-gate/caveat/internal/normalize/forge"
 	"github.com/caveat-gate/caveat/internal/normalize/kube"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/runner"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
+	"github.com/caveat-gate/caveat/internal/normalize/transfer"
 )
 
 // NewLibrary returns the packs in userDir and the built-in ones, with the Go code that they name.
@@ -21,6 +23,26 @@ func NewLibrary(userDir string) *pack.Library {
 // via returns the Go code that a pack names with "via" or "prepare", or nil.
 func via(name string) pack.Via {
 	switch name {
+	case "connect":
+		return database.Connect
+	case "open":
+		return database.Open
+	case "project":
+		return database.Project
+	case "sql":
+		return database.SQL
+	case "redis":
+		return database.Redis
+	case "mongo":
+		return database.Mongo
+	case "copy":
+		return transfer.Copy
+	case "ftp":
+		return transfer.FTP
+	case "socket":
+		return transfer.Socket
+	case "socat":
+		return transfer.Socat
 	default:
 		for _, lookUp := range [...]func(string) pack.Via{task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via} {
 			if found := lookUp(name); found != nil {

@@ -154,6 +154,3 @@ func (x *exchange) held() bool {
 		return a.Category != action.Observation && !a.Has(action.Routine)
 	})
 }
-
-// foreignSecret reports whether the event has read a credential that some other service issued.
-func (x *exchange) foreignSecret() bool { return false }

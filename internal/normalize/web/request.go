@@ -76,7 +76,14 @@ func (r *Request) parts() (credentials, payload string) {
 			carried.WriteString(header)
 		}
 	}
-	return credentials + presented.String(), payload + r.URL.Query + carried.String()
+	for field := range strings.SplitSeq(r.URL.Query, "&") {
+		if name, _, _ := strings.Cut(field, "="); among(name, "api_key|apikey|access_token|private_token|appid") {
+			presented.WriteString(field)
+		} else {
+			carried.WriteString(field)
+		}
+	}
+	return credentials + presented.String(), payload + carried.String()
 }
 
 // conceal hides the body and the credentials.
