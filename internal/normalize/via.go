@@ -23,18 +23,10 @@ func NewLibrary(userDir string) *pack.Library {
 // via returns the Go code that a pack names with "via" or "prepare", or nil.
 func via(name string) pack.Via {
 	switch name {
-	case "connect":
-		return database.Connect
-	case "open":
-		return database.Open
-	case "project":
-		return database.Project
-	case "sql":
-		return database.SQL
-	case "redis":
-		return database.Redis
-	case "mongo":
-		return database.Mongo
+	case "connect", "connect-mysql", "connect-mongo", "open", "project", "project-goose", "sql", "sql-hosted", "redis", "mongo":
+		return database.Code(name)
+	case "download":
+		return transfer.Download
 	case "copy":
 		return transfer.Copy
 	case "ftp":

@@ -42,6 +42,11 @@ func Mongo(in *pack.Invocation) {
 		return text
 	}
 	t.readSources(in.With, visit)
+	for i, operand := range in.Operands() {
+		if i > 0 || isScript(operand) {
+			t.include(operand, visit)
+		}
+	}
 	t.finish()
 }
 

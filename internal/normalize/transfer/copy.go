@@ -3,6 +3,7 @@
 package transfer
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -42,6 +44,21 @@ func Copy(in *pack.Invocation) {
 	}
 	if mode == "sync" {
 		remove(in.Call, dest, outward)
+	}
+}
+
+// Download is the code for `via = "download"`: each operand is saved as --out, or under its own name, in --dir.
+func Download(in *pack.Invocation) {
+	dir, _ := in.Parsed.Value("--dir")
+	name, _ := in.Parsed.Value("--out")
+	for _, address := range in.Operands() {
+		u := web.ParseURL(address)
+		response := web.Judge(in.Call, web.Request{URL: u, Headers: in.Parsed.Values("--header")})
+		dest := cmp.Or(name, u.FileName(), word.Name)
+		if dir != "" {
+			dest = dir + "/" + dest
+		}
+		files.Write(in.Call, dest, files.Append, response)
 	}
 }
 
