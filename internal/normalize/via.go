@@ -23,20 +23,8 @@ func NewLibrary(userDir string) *pack.Library {
 // via returns the Go code that a pack names with "via" or "prepare", or nil.
 func via(name string) pack.Via {
 	switch name {
-	case "connect", "connect-mysql", "connect-mongo", "open", "project", "project-goose", "sql", "sql-hosted", "redis", "mongo":
-		return database.Code(name)
-	case "download":
-		return transfer.Download
-	case "copy":
-		return transfer.Copy
-	case "ftp":
-		return transfer.FTP
-	case "socket":
-		return transfer.Socket
-	case "socat":
-		return transfer.Socat
 	default:
-		for _, lookUp := range [...]func(string) pack.Via{task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via} {
+		for _, lookUp := range [...]func(string) pack.Via{database.Via, transfer.Via, task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via} {
 			if found := lookUp(name); found != nil {
 				return found
 			}

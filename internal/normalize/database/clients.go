@@ -6,8 +6,8 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 )
 
-// Code returns the code that a pack names, or nil.
-func Code(name string) pack.Via {
+// Via returns the code that a pack names, or nil.
+func Via(name string) pack.Via {
 	switch name {
 	case "connect":
 		return Connect

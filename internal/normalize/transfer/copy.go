@@ -15,7 +15,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
-// Copy is the code for `via = "copy STYLE MODE"`: the last operand receives the others.
+// Copy is the code for `via = "copy-remote STYLE MODE"`: the last operand receives the others.
 // STYLE says how another machine is written: "colon" for host:path, "alias" for alias/path.
 // MODE is "copy", "move", which removes the sources, or "sync", which removes what they lack.
 func Copy(in *pack.Invocation) {

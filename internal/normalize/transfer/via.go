@@ -1,0 +1,21 @@
+package transfer
+
+import "github.com/caveat-gate/caveat/internal/normalize/pack"
+
+// Via returns the code that a pack names, or nil.
+func Via(name string) pack.Via {
+	switch name {
+	case "copy-remote":
+		return Copy
+	case "download":
+		return Download
+	case "ftp":
+		return FTP
+	case "socket":
+		return Socket
+	case "socat":
+		return Socat
+	default:
+		return nil
+	}
+}
