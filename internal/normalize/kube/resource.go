@@ -100,20 +100,19 @@ func objects(operands []string) (named, rest []string) {
 	}
 	given, rest := operands[:end], operands[end:]
 	slashed := 0
-	for _, operand := range given {
-		if strings.Contains(operand, "/") {
-			slashed++
-		}
+	for slashed < len(given) && strings.Contains(given[slashed], "/") {
+		slashed++
 	}
 	switch {
 	case len(given) == 0 || !word.Known(given[0]) && slashed == 0:
 		return given, rest
-	case slashed == len(given):
-		for _, operand := range given {
+	case slashed > 0:
+		rest = operands[slashed:]
+		for _, operand := range given[:slashed] {
 			kind, name, _ := strings.Cut(operand, "/")
 			named = append(named, plural(kind)+"/"+name)
 		}
-	case slashed > 0 || strings.Count(given[0], ",") > maxKinds:
+	case strings.Contains(strings.Join(given, ""), "/") || strings.Count(given[0], ",") > maxKinds:
 		return given, rest
 	case len(given) == 1:
 		kinds := strings.Split(given[0], ",")
