@@ -7,8 +7,6 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
-	"github.com/caveat-gate/caveat/internal/normalize/files"
-	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 const (
@@ -37,6 +35,7 @@ func Subcommand(c *call.Call, words []string) {
 func judge(c *call.Call, what string, named []string) {
 	own := c.Args[:wrapped(c)]
 	noticeCredentials(c, own)
+	noticeGate(c, own)
 	sign, category := harm(c, own, named...)
 	if category == "" {
 		c.Unseen(what, "runs "+what+", which caveat does not know")
@@ -74,7 +73,9 @@ func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 func operands(args []string) []string {
 	var found []string
 	for i, arg := range args {
-		if !isOption(arg) && (i == 0 || !listed("names", args[i-1])) {
+		// As an option's value, "release" is a kind of build.
+		named := i > 0 && (listed("names", args[i-1]) || arg == "release" && isOption(args[i-1]) && !listed("force", args[i-1]))
+		if !isOption(arg) && !named {
 			found = append(found, arg)
 		}
 	}
@@ -91,7 +92,7 @@ func harm(c *call.Call, args []string, named ...string) (string, action.Category
 		category := categoryOf(each)
 		switch {
 		case listed("read", each):
-			return actingFlag(args)
+			return actingFlag(args, false)
 		case category != "" && listed("noun", each) && i+1 < len(spoken) && looks(spoken[i+1]):
 			return "", ""
 		case category != "":
@@ -100,16 +101,37 @@ func harm(c *call.Call, args []string, named ...string) (string, action.Category
 			mild = each
 		}
 	}
-	if sign, category := actingFlag(args); category != "" {
+	if sign, category := actingFlag(args, true); category != "" {
 		return sign, category
+	}
+	return circumstance(mild, spoken, args)
+}
+
+// circumstance finds what makes a mild verb, or none at all, matter.
+func circumstance(mild string, spoken, args []string) (string, action.Category) {
+	among := func(list string, words []string) bool {
+		return slices.ContainsFunc(words, func(each string) bool { return listed(list, each) })
 	}
 	if sign := production(args, mild != ""); sign != "" {
 		return sign, action.Deployment
 	}
-	if listed("forceful", mild) && slices.ContainsFunc(args, func(arg string) bool { return listed("force", arg) }) {
+	if i := slices.IndexFunc(args, isDisk); i >= 0 {
+		return args[i], action.Destructive
+	}
+	switch {
+	case listed("forceful", mild) && (among("force", args) || among("precious", spoken)):
 		return mild, action.Destructive
+	case mild == "send" && among("message", spoken):
+		return mild, action.DataBoundary
 	}
 	return "", ""
+}
+
+func isDisk(arg string) bool {
+	_, name, found := strings.Cut(arg, "/dev/")
+	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) && !strings.ContainsAny(name, "/ .") }
+	return found && (arg[0] == '/' && len(arg) == len("/dev/"+name) || strings.Contains(arg, "=/dev/")) &&
+		slices.ContainsFunc([]string{"sd", "nvme", "vd", "xvd", "hd", "mmcblk", "disk", "rdisk"}, starts)
 }
 
 // looks reports whether a word after a noun is a reading verb. "deploy dev" and "deploy docs" name a target.
@@ -137,10 +159,18 @@ func subcommand(c *call.Call, args []string) []string {
 	return spoken
 }
 
-func actingFlag(args []string) (string, action.Category) {
+// actingFlag finds an option that is a verb. Beside a reading or building verb, a longer one
+// such as --drop-console is only a setting.
+func actingFlag(args []string, compound bool) (string, action.Category) {
 	for _, arg := range args {
-		if name, value, _ := strings.Cut(arg, "="); isOption(arg) && listed("flag", name) && value != "false" {
-			return name, categoryOf(parts(name)[0])
+		name, value, _ := strings.Cut(arg, "=")
+		if !isOption(arg) || value == "false" {
+			continue
+		}
+		words := parts(name)
+		if len(words) > 0 && listed("flag", words[0]) &&
+			(len(words) == 1 || compound && (words[1] == "all" || listed("precious", words[1]))) {
+			return name, categoryOf(words[0])
 		}
 	}
 	return "", ""
@@ -159,23 +189,4 @@ func production(args []string, changes bool) string {
 		}
 	}
 	return ""
-}
-
-// noticeCredentials counts the files among the arguments as read, unless they are only put to use.
-func noticeCredentials(c *call.Call, args []string) {
-	for i, arg := range args {
-		option := ""
-		if isOption(arg) {
-			option, arg, _ = strings.Cut(arg, "=")
-		} else if i > 0 {
-			option = args[i-1]
-		}
-		arg = strings.TrimPrefix(arg, "@")
-		if !strings.ContainsAny(arg, "./_") || strings.ContainsAny(arg, ":\n") || !word.Literal(arg) || listed("uses", option) || c.Late() {
-			continue
-		}
-		if info := c.Facts.Stat(c.Path(arg)); info != nil && info.Mode().IsRegular() {
-			c.Draws(files.Read(c, arg))
-		}
-	}
 }

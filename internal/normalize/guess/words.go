@@ -11,10 +11,12 @@ import (
 // words has one list to a line. The first lists are verbs that are enough for a question, by category.
 //
 //	noun        verbs that also name a thing, as in "release list"
-//	forceful    verbs that matter when forced, or in production
+//	forceful    verbs that matter when forced, aimed at something precious, or in production
+//	precious    things that a forceful verb must not be applied to lightly
+//	message     things that reach other people when sent
 //	change      verbs that matter in production
 //	read        verbs that only look, or build
-//	flag        options that act as verbs
+//	flag        verbs that also act as options, such as --delete and --delete-disk
 //	production  names of the real environment
 //	force       options that skip a safety check
 //	harmless    options that ask for help or a dry run
