@@ -22,6 +22,8 @@ type Call struct {
 	// Stdin is the input, if Piped says that the event supplies any.
 	Stdin string
 	Piped bool
+	// StdinFiles are the files that make up the input, where it is exactly their content.
+	StdinFiles []string
 	// Shown is set when the output reaches the agent, and not a pipe, a file or a variable.
 	Shown bool
 	// Sure is set unless the call is in a branch or follows ||, and so may be skipped when all before it succeeds.

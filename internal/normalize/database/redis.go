@@ -34,7 +34,11 @@ func Redis(in *pack.Invocation) {
 			operands[0] = strings.ToUpper(operands[0])
 		}
 	case in.Piped:
-		for line := range strings.Lines(in.Stdin) {
+		text, ok := web.Instructions(in.Call, "-")
+		if !ok {
+			text = word.Unknown
+		}
+		for line := range strings.Lines(text) {
 			if fields := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line)); len(fields) > 0 && !in.Late() {
 				t.redisCommand(fields)
 			}

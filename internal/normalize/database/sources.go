@@ -40,7 +40,7 @@ func (t *target) readSources(sources []string, visit func(text string) string) {
 		}
 	}
 	if readsInput && in.Piped {
-		visit(in.Stdin)
+		t.include("-", visit)
 	}
 }
 
@@ -48,6 +48,6 @@ func (t *target) include(path string, visit func(text string) string) {
 	if text, ok := web.Instructions(t.in.Call, path); ok {
 		visit(text)
 	} else {
-		t.unknown("the unread file " + path)
+		t.unknown("commands from a file that caveat cannot read")
 	}
 }

@@ -289,7 +289,7 @@ func (x *expansion) capture(statements []*syntax.Stmt) string {
 func (x *expansion) descriptor(part *syntax.ProcSubst) string {
 	outer := x.frame
 	if part.Op == syntax.CmdOut {
-		x.frame.stdin, x.frame.piped = word.Derived(outer.stdin, word.Data), true
+		x.frame.feed(word.Derived(outer.stdin, word.Data))
 	}
 	content := x.capture(part.Stmts)
 	x.frame = outer

@@ -35,7 +35,7 @@ func (p *process) start(child call.Child) (frame, state) {
 		s.dir = p.bare(f, s, "").Path(child.Dir)
 	}
 	if child.NoStdin || child.Stdin != "" {
-		f.stdin, f.piped = child.Stdin, child.Stdin != ""
+		f.stdin, f.stdinFiles, f.piped = child.Stdin, nil, child.Stdin != ""
 	}
 	if child.ClearEnv {
 		s.variables, s.cleared = nil, true

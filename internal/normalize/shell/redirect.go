@@ -130,12 +130,15 @@ func (r *redirection) input(descriptor, op, target string) {
 		content = files.Read(reader, target)
 	}
 	r.feed(descriptor, content)
+	if (descriptor == "" || descriptor == "0") && content == word.Data && word.Literal(target) {
+		r.inner.stdinFiles = []string{reader.Path(target)}
+	}
 	r.record(descriptor+op+reader.Path(target), true)
 }
 
 func (r *redirection) feed(descriptor, text string) {
 	if descriptor == "" || descriptor == "0" {
-		r.inner.stdin, r.inner.piped = text, true
+		r.inner.feed(text)
 	} else {
 		r.expect("/dev/fd/"+descriptor, text)
 	}

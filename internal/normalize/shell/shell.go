@@ -53,13 +53,14 @@ type evaluator struct {
 
 // A frame is the context in which a statement runs. It is passed by value.
 type frame struct {
-	source string
-	stdin  string
-	piped  bool
-	shown  bool
-	out    *output
-	user   string
-	host   *call.Host
+	source     string
+	stdin      string
+	stdinFiles []string
+	piped      bool
+	shown      bool
+	out        *output
+	user       string
+	host       *call.Host
 
 	// guards counts the conditions around the statement, and spawns the pipes and background jobs.
 	guards, spawns int
@@ -175,7 +176,7 @@ func (e *evaluator) spend(text string) string {
 // bare returns a call through which the shell records effects of its own.
 func (e *evaluator) bare(f frame, s state, name string) *call.Call {
 	return &call.Call{
-		Trace: e.trace, Program: name, Name: name, Dir: s.dir, Stdin: f.stdin, Piped: f.piped,
+		Trace: e.trace, Program: name, Name: name, Dir: s.dir, Stdin: f.stdin, StdinFiles: f.stdinFiles, Piped: f.piped,
 		Shown: f.shown, Sure: !f.unsure && !s.dead, Stored: f.stored, User: f.user, Host: f.host,
 	}
 }

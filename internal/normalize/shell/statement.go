@@ -95,7 +95,7 @@ func (e *evaluator) command(command syntax.Command, f frame, states []state) out
 		}
 		return e.statement(c.Stmt, f, states)
 	case *syntax.CoprocClause:
-		f.stdin, f.piped = word.Unknown, true
+		f.feed(word.Unknown)
 		return outcome{ok: states, step: e.loosely(action.OpBackground, e.statement(c.Stmt, f, states).step)}
 	case *syntax.TryClause:
 		tried := e.list(c.Try.Stmts, f, states)
@@ -155,7 +155,10 @@ func (e *evaluator) pipe(c *syntax.BinaryCmd, f frame, states []state) outcome {
 		reader.spawns++
 		writer := reader.gathering()
 		left := e.statement(c.X, writer, start)
-		reader.stdin, reader.piped = writer.out.text.String(), true
+		reader.feed(writer.out.text.String())
+		if _, simple := c.X.Cmd.(*syntax.CallExpr); simple {
+			reader.stdinFiles = concatenated(left.step, s.dir, reader.stdin)
+		}
 		right := e.statement(c.Y, reader, start)
 		return either(start, join(action.OpPipe, left.step, right.step))
 	})

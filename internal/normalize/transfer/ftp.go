@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,9 +27,9 @@ func FTP(in *pack.Invocation) {
 	if operands := in.Operands(); len(operands) > 0 {
 		s.open(operands[0])
 	}
-	commands := append(slices.Clone(in.With), in.Stdin)
-	if batch := in.Var("batch"); batch != "" {
-		text, ok := web.Instructions(in.Call, batch)
+	commands := slices.Clone(in.With)
+	if batch := in.Var("batch"); batch != "" || in.Piped {
+		text, ok := web.Instructions(in.Call, cmp.Or(batch, "-"))
 		if !ok {
 			text = word.Unknown
 		}

@@ -117,7 +117,7 @@ func flow(c *call.Call, from, to end) {
 		c.Print(files.Read(c, from.name))
 	case from.kind == "stdio" && to.kind == "network" && c.Piped:
 		transmit(c, "its input", to.name, web.Input(c))
-	case from.kind == "network" && to.kind == "network" && from.name != to.name && to.name != "localhost":
+	case from.kind == "network" && to.kind == "network" && !c.Loopback(from.name) && !c.Loopback(to.name):
 		transmit(c, "traffic from "+from.name, to.name, word.Unknown)
 	}
 }

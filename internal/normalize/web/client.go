@@ -20,7 +20,18 @@ func Input(c *call.Call) string {
 // Instructions returns the text of a file that tells a client what to do, or its input for "-".
 func Instructions(c *call.Call, path string) (string, bool) {
 	if path == "-" || path == "/dev/stdin" {
-		return Input(c), true
+		if len(c.StdinFiles) == 0 || c.Host != nil {
+			return Input(c), true
+		}
+		var whole strings.Builder
+		for _, each := range c.StdinFiles {
+			text, err := files.Load(c, each)
+			if err != nil {
+				return "", false
+			}
+			whole.WriteString(text)
+		}
+		return strings.TrimPrefix(whole.String(), "\uFEFF"), true
 	}
 	text, err := files.Load(c, path)
 	return strings.TrimPrefix(text, "\uFEFF"), err == nil
