@@ -12,6 +12,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
 // A container is what the options, or a Compose service, say about one.
@@ -35,7 +36,19 @@ func run(in *pack.Invocation) {
 		box.addOptions(in)
 		box.start(in)
 		box.checkIsolation(in)
+		if len(words) == 1 {
+			box.checkCredentials(in.Call)
+		}
 		box.execute(in, box.command(words[1:]))
+	}
+}
+
+// checkCredentials counts mounted keys as read, for a container whose command is the image's own.
+func (box *container) checkCredentials(c *call.Call) {
+	for _, each := range box.mounts {
+		if c.Facts.Role(each.source) == workspace.Credential {
+			files.Search(c, each.source)
+		}
 	}
 }
 
@@ -161,6 +174,7 @@ func (box *container) checkIsolation(in *pack.Invocation) {
 		}
 		socket := slices.Contains([]string{"docker.sock", "docker.sock.raw", "podman.sock", "containerd.sock"}, path.Base(each.source))
 		system := !each.readOnly && slices.Contains([]string{"/etc", "/root", "/home", "/Users", "/dev", "/proc", "/sys", "/boot", "/usr", "/var", "/var/lib/docker"}, source)
+		system = system || source == in.Resolve(in.Facts.Home)
 		if socket || system || source == "/" || source == "/run" || source == "/var/run" {
 			privileges = append(privileges, "a mount of "+each.source)
 		}
