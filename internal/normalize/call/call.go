@@ -28,6 +28,10 @@ type Call struct {
 	Shown bool
 	// Sure is set unless the call is in a branch or follows ||, and so may be skipped when all before it succeeds.
 	Sure bool
+	// Always is set if the call has ended before any later one starts, whatever came before it.
+	Always bool
+	// Chain, unless it is 0, is shared by the calls of one a && b && c. Each runs only if those before it succeeded.
+	Chain int
 	// Stored is set within a script that was already on disk. Such code computes names and paths
 	// as a matter of course, so there an unknown value alone is no sign of harm.
 	Stored bool

@@ -66,6 +66,19 @@ func Bind(c *call.Call, path string) {
 	}
 }
 
+// BindList binds resolved paths under one name. Of a directory or a missing file, only the path counts.
+func BindList(c *call.Call, name string, paths []string) {
+	m := manifest{call: c, budget: maxManifestBytes, text: fmt.Appendf(nil, "%q\n", paths)}
+	for _, path := range paths {
+		info := c.Facts.Lstat(path)
+		m.add(path, info != nil && info.IsDir())
+	}
+	if m.cut {
+		c.Partial(name + " is too large for all its content to be part of an approval")
+	}
+	c.BindContent(name, string(m.text))
+}
+
 type manifest struct {
 	call   *call.Call
 	text   []byte

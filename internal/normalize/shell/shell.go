@@ -39,7 +39,7 @@ type evaluator struct {
 	trace    *call.Trace
 	programs call.Handler
 
-	commands, expanded, descriptors int
+	commands, expanded, descriptors, chains int
 	// escapes counts the exits, returns and breaks seen, and pauses the waits and sleeps.
 	// A loop or recursion with none of them never ends.
 	escapes, pauses, backgrounds int
@@ -66,6 +66,9 @@ type frame struct {
 	guards, spawns int
 	// unsure is set where the statement may not run even if all before it succeeded.
 	unsure bool
+	// chain numbers the && list that the statement is a member of. linked is set on the way to a member.
+	chain  int
+	linked bool
 	// tested is set where a failure does not trip set -e.
 	tested bool
 	// stored is set within text from a file that the event did not write.
@@ -178,5 +181,6 @@ func (e *evaluator) bare(f frame, s state, name string) *call.Call {
 	return &call.Call{
 		Trace: e.trace, Program: name, Name: name, Dir: s.dir, Stdin: f.stdin, StdinFiles: f.stdinFiles, Piped: f.piped,
 		Shown: f.shown, Sure: !f.unsure && !s.dead, Stored: f.stored, User: f.user, Host: f.host,
+		Always: f.guards+f.spawns+e.escapes == 0 && !s.dead, Chain: f.chain,
 	}
 }

@@ -41,6 +41,10 @@ func (e *evaluator) statement(statement *syntax.Stmt, f frame, states []state) o
 		e.backgrounds++
 	}
 	f.tested = f.tested || statement.Negated
+	if !f.linked || statement.Negated || background {
+		f.chain = 0
+	}
+	f.linked = false
 	if len(states) > 1 {
 		f.guards++ // each state prints in turn, yet only one of them is real
 	}
@@ -131,6 +135,10 @@ func (f frame) condition() frame {
 }
 
 func (e *evaluator) andOr(c *syntax.BinaryCmd, f frame, states []state) outcome {
+	if f.linked = c.Op == syntax.AndStmt; f.linked && f.chain == 0 {
+		e.chains++
+		f.chain = e.chains
+	}
 	left := e.statement(c.X, f.condition(), states)
 	if c.Op == syntax.AndStmt {
 		if live(left.failed) {
