@@ -3,6 +3,7 @@ package normalize
 
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/git"
 	"github.com/caveat-gate/caveat/internal/normalize/script"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
 	"github.com/caveat-gate/caveat/internal/normalize/ssh"
@@ -14,6 +15,9 @@ import (
 func coded(name string) call.Handler {
 	if shell.IsInterpreter(name) {
 		return shell.Interpreter
+	}
+	if handler := git.Handler(name); handler != nil {
+		return handler
 	}
 	switch name {
 	case "curl":
