@@ -181,6 +181,6 @@ func (e *evaluator) bare(f frame, s state, name string) *call.Call {
 	return &call.Call{
 		Trace: e.trace, Program: name, Name: name, Dir: s.dir, Stdin: f.stdin, StdinFiles: f.stdinFiles, Piped: f.piped,
 		Shown: f.shown, Sure: !f.unsure && !s.dead, Stored: f.stored, User: f.user, Host: f.host,
-		Always: f.guards+f.spawns+e.escapes == 0 && !s.dead, Chain: f.chain,
+		Always: f.guards+f.spawns+e.escapes == 0 && !f.unsure && !s.dead, Chain: f.chain,
 	}
 }

@@ -44,7 +44,7 @@ func (e *evaluator) statement(statement *syntax.Stmt, f frame, states []state) o
 	if !f.linked || statement.Negated || background {
 		f.chain = 0
 	}
-	f.linked = false
+	f.linked, f.unsure = false, f.unsure || statement.Negated
 	if len(states) > 1 {
 		f.guards++ // each state prints in turn, yet only one of them is real
 	}
