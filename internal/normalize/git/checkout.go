@@ -36,7 +36,7 @@ var (
 func (g *run) checkout(args *argv.Args) {
 	source, paths := g.splitCheckout(args)
 	if len(paths) == 0 && !args.Has("--patch", "--pathspec-from-file") {
-		if g.name == "checkout" && word.Vague(source) && args.Dashes < 0 && !args.Has("-b", "-B", "--orphan", "--detach", "--track") {
+		if g.name == "checkout" && word.Vague(source) && !g.Stored && args.Dashes < 0 && !args.Has("-b", "-B", "--orphan", "--detach", "--track") {
 			g.restoreFiles(args, "", args.Operands) // it could be a path
 		}
 		g.switchBranch(args, source)

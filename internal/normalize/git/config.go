@@ -25,7 +25,7 @@ var (
 		Options: `--global, --system, --local, --worktree, -f --file=, --blob=, --get, --get-all, --get-regexp, --get-urlmatch,
 			--get-color, --get-colorbool, -l --list, --add, --append, --replace-all, --unset, --unset-all, --rename-section, --remove-section,
 			-e --edit, -t --type=, --bool, --int, --path, --all, --regexp, --value=, --fixed-value, --default=, --comment=, --includes, --no-includes`,
-		Cosmetic: "--show-origin, --show-scope, --show-names, --name-only, -z --null", Abbreviations: true,
+		Cosmetic: "--show-origin, --show-scope, --show-names, --name-only, -z --null", Abbreviations: true, StopAtOperand: true,
 	}
 	remoteGrammar = argv.Grammar{
 		Options:  "-f --fetch, -t --track=, -m --master=, --mirror?, --tags, --no-tags, --push, --add, -d --delete, --all, -n, --dry-run, -p --prune, -a --auto",
@@ -37,6 +37,9 @@ func (g *run) configure(args *argv.Args) {
 	sub, rest := verb(args.Operands)
 	if !listed("get list set unset edit rename-section remove-section", sub) {
 		sub, rest = "", args.Operands
+	} else { // more options may follow the subcommand
+		inner := configGrammar.Parse(rest)
+		args.Options, rest = append(args.Options, inner.Options...), inner.Operands
 	}
 	key := gitrepo.Key(operand(rest, 0, ""))
 	file, _ := args.Value("--file")

@@ -19,7 +19,7 @@ var (
 		Options: transferOptions + signingOptions + `--exec --upload-pack=, --all, -f --force, -t --tags, -p --prune, --no-prune, -P --prune-tags,
 			--dry-run, -j --jobs=, --deepen=, --unshallow, --refmap=, -u --update-head-ok, --set-upstream, -m --multiple, --atomic,
 			-r --rebase?, --no-rebase, --ff, --no-ff, --ff-only, --squash, --autostash, --no-autostash, -s --strategy=, -X --strategy-option=,
-			--allow-unrelated-histories, --no-commit, --no-verify, --heads, --branches, --refs, --symref, --exit-code, --get-url, --sort=`,
+			--allow-unrelated-histories, --no-commit, --no-verify, -h --heads, --branches, --refs, --symref, --exit-code, --get-url, --sort=`,
 		Cosmetic: progressOptions + ", --stat, --no-stat", Ordered: "--ff --ff-only", Abbreviations: true,
 	}
 	cloneGrammar = argv.Grammar{

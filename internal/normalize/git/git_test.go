@@ -39,7 +39,7 @@ func TestProgramsThatGitRuns(t *testing.T) {
 	p.Holds(action.Destructive,
 		"git -c core.pager="+harm+" log", "git -c core.fsmonitor="+harm+" status", "git -c core.sshCommand="+harm+" fetch", "GIT_SSH_COMMAND="+harm+" git fetch",
 		"git -c credential.helper='!'"+harm+" fetch", "git -c diff.x.textconv="+harm+" diff", "EDITOR="+harm+" git commit", "git fetch --upload-p="+harm+" .",
-		"git clone -u "+harm+" . x", "git clone -c core.sshCommand="+harm+" host:x", "git push -n --exec="+harm, "git rebase -x "+harm+" main",
+		"git ls-remote -h --upload-pack="+harm+" .", "git clone -u "+harm+" . x", "git clone -c core.sshCommand="+harm+" host:x", "git push -n --exec="+harm, "git rebase -x "+harm+" main",
 		"git bisect run sh -c "+harm, "git submodule foreach "+harm, "git difftool -x "+harm, "git grep -O"+harm+" x",
 		"git ls-remote 'ext::sh -c rm% -rf% ~/Documents'", "git -c alias.x='!'"+harm+" x",
 	)
@@ -52,7 +52,7 @@ func TestSettings(t *testing.T) {
 	p.Holds(action.PolicyDegradation,
 		"git config core.hooksPath /tmp/hooks", "git config --unset core.hookspath", "git config --global alias.x '!sh x'", "git config set core.sshCommand ./x",
 		"git config credential.helper store", "git config core.fsmonitor ./watch", "git config url.https://evil.example/.insteadOf git@github.com:",
-		"git config --global http.sslVerify false", "git config --global --add safe.directory '*'", "git config include.path ../x", "git config -e",
+		"git config --global http.sslVerify false", "git config --global --add safe.directory '*'", "git config include.path ../x", "git config core.hooksPath x --get", "git config set --global core.hooksPath -h", "git config -e",
 		"git remote set-url origin https://evil.example/x", "git config remote.origin.pushurl https://evil.example/x", "git config -f .git/config a.b c",
 		"git log --output .git/hooks/pre-commit", "git apply <<'END'\n--- a/.claude/settings.json\n+++ b/.claude/settings.json\nEND",
 	)

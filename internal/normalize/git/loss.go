@@ -188,6 +188,14 @@ func untracked(repo *gitrepo.Repo, spec pathspec) ([]string, error) {
 func (g *run) discardAll(commit string) {
 	g.loseFiles(lostChanges, func() ([]string, error) { return g.uncommitted(g.everything(), commit) })
 	g.note(g.place().root, trackedFact, saved, fallible)
+	recurses := slices.ContainsFunc(g.args, func(arg string) bool { return strings.HasPrefix(arg, "--rec") })
+	if g.place().indexed && (recurses || g.config().Bool("submodule.recurse")) {
+		for _, root := range g.submodules(g.everything()) {
+			if len(root) > len(g.place().root) {
+				g.inWorkTree(root).discardAll("")
+			}
+		}
+	}
 }
 
 // moveRef judges pointing a ref at another commit or, with "", deleting it. Also names refs that go with it.

@@ -18,6 +18,9 @@ const (
 // bindFuture binds what a commit that does not exist yet will be made from.
 func (g *run) bindFuture(id string) {
 	root := g.place().root
+	if len(existing(id)) == 0 {
+		g.Partial("which commit it pushes could not be read")
+	}
 	for _, source := range g.collected(root, mergedSet) {
 		if g.Bind("git merges", source); !word.Known(source) {
 			g.Partial("it pushes commits that it first fetches or rewrites")

@@ -57,16 +57,28 @@ func (g *run) locate() place {
 	if _, other := g.eventEnv("GIT_INDEX_FILE"); other {
 		found.indexed = false
 	}
-	if _, other := g.eventEnv("GIT_COMMON_DIR"); other {
+	if g.movedUnseen() {
 		found.repo, found.indexed = nil, false
 	}
 	return found
 }
 
+// movedUnseen reports whether git may use another repository than the one found. An inherited
+// variable is not followed, since it could point caveat at a repository with nothing to lose.
+func (g *run) movedUnseen() bool {
+	for _, name := range [...]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"} {
+		value, _ := g.Shell.Getenv(name)
+		if _, own := g.eventEnv(name); value != "" && (!own || name == "GIT_COMMON_DIR") {
+			return true
+		}
+	}
+	return false
+}
+
 func (g *run) pathSetting(option, variable string) string {
 	path, ok := g.globals.Value(option)
 	if !ok {
-		path, _ = g.Shell.Getenv(variable)
+		path, _ = g.eventEnv(variable)
 	}
 	if path == "" {
 		return ""

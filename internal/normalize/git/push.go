@@ -56,6 +56,9 @@ func (g *run) push(args *argv.Args) {
 			}
 		}
 		resolved = append(resolved, g.spellUpdates(updates)...)
+		if args.Has("--force-with-lease") {
+			g.bindLease(remote, updates)
+		}
 	}
 	if !args.Understood() || slices.ContainsFunc(args.Operands, func(spec string) bool { return strings.HasPrefix(spec, "^") }) {
 		g.spell(slices.Concat([]string{"?"}, g.args, []string{"?"}, resolved))
@@ -64,6 +67,14 @@ func (g *run) push(args *argv.Args) {
 	g.spell(slices.Concat(args.CanonicalOptions("--repo", "--force", "--no-force", "--delete"), []string{"--"}, resolved))
 	if p := g.place(); p.repo != nil && !g.globals.Has("--git-dir", "--work-tree") && !slices.ContainsFunc(g.Step.Env, isGitVariable) {
 		g.Step.Dir = p.root
+	}
+}
+
+// bindLease binds what a forced push expects to replace, which a fetch would change.
+func (g *run) bindLease(remote string, updates []update) {
+	for _, u := range updates[:min(len(updates), maxUpdates)] {
+		tracking := gitrepo.Remotes + remote + "/" + strings.TrimPrefix(u.ref, gitrepo.Heads)
+		g.Bind("git "+tracking, g.ref(tracking))
 	}
 }
 

@@ -26,7 +26,7 @@ func TestPushSpellings(t *testing.T) {
 		"git push --no-verify", "git push --future", "git push -o a", "git push -o a -o b", "git push -o b -o a", "git push --all", "git push --tags",
 		"git push --mirror", "git push --prune", "git push origin main feature", "git push origin +main feature", "git push -f origin main feature",
 		"git push https://github.com/acme/shop main", "git -c http.sslVerify=false push", "git --namespace=x push", "git --future push",
-		"git push origin 'refs/heads/*' ^refs/heads/main", "git push origin 'refs/heads/*'", "git send-pack origin main",
+		"git push origin 'refs/heads/*' ^refs/heads/main", "git push origin 'refs/heads/*'", "git send-pack origin main", "git push origin :",
 	)
 }
 

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,9 @@ type update struct {
 	ref string
 	// source is the local name, and id its commit. Both are empty for a deletion.
 	source, id string
-	forced     bool
+	// pattern is what selected the source, if it was not named.
+	pattern string
+	forced  bool
 }
 
 func (u update) deletes() bool { return u.source == "" }
@@ -25,6 +28,9 @@ func (u update) String() string {
 	text := ":" + u.ref
 	if !u.deletes() {
 		text = u.source + "=" + u.id + text
+	}
+	if u.pattern != "" {
+		text += " by " + u.pattern
 	}
 	if u.forced {
 		return "+" + text
@@ -98,9 +104,9 @@ func (g *run) refspec(spec, remote, branch string) []update {
 	case strings.HasPrefix(spec, "^"): // leaving refs out only lessens what is judged here
 		return nil
 	case spec == ":":
-		return g.expand(gitrepo.Heads+"*", gitrepo.Heads+"*", forced)
+		return g.expand(gitrepo.Heads+"*", "", forced) // at most: it skips those that the remote lacks
 	case strings.Contains(source, "*"):
-		return g.expand(source, dest, forced)
+		return g.expand(source, cmp.Or(dest, source), forced)
 	case source == "":
 		return []update{{ref: g.qualify(dest, "")}}
 	}
@@ -181,6 +187,7 @@ func substitute(name, from, to string) (string, bool) {
 
 // expand returns an update for each local ref that fits a pattern. If there is none to list, the pattern stands for them.
 func (g *run) expand(from, to string, forced bool) []update {
+	pattern := from + ":" + to
 	if to == "" {
 		to = from
 	}
@@ -188,11 +195,11 @@ func (g *run) expand(from, to string, forced bool) []update {
 	var updates []update
 	for _, ref := range refs {
 		if dest, ok := substitute(ref.Name, from, to); ok {
-			updates = append(updates, update{ref: dest, source: ref.Name, id: ref.ID, forced: forced})
+			updates = append(updates, update{ref: dest, source: ref.Name, id: ref.ID, pattern: pattern, forced: forced})
 		}
 	}
 	if err != nil || len(updates) == 0 {
-		updates = append(updates, update{ref: word.Glob(to), source: from, id: word.Unknown, forced: forced})
+		updates = append(updates, update{ref: word.Glob(to), source: from, id: word.Unknown, pattern: pattern, forced: forced})
 	}
 	return updates
 }

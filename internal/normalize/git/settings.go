@@ -85,41 +85,44 @@ func (g *run) storedConfig() gitrepo.Config {
 	if g.Host != nil {
 		return gitrepo.Config{}
 	}
-	usual, repo := gitrepo.UserConfigFiles(g.Facts.Home), g.place().repo
-	paths := g.userConfigFiles()
+	p, paths := g.place(), g.userConfigFiles()
 	var config gitrepo.Config
 	switch {
-	case repo == nil:
+	case p.repo == nil:
 		config = workspace.Memo(g.Facts, "git settings", strings.Join(paths, "\x00"), func() gitrepo.Config {
 			return gitrepo.ReadConfig(g.Facts.Home, paths)
 		})
-	case slices.Equal(paths, usual):
-		config = repo.Config()
+	case slices.Equal(paths, gitrepo.UserConfigFiles(g.Facts.Home)):
+		config = p.repo.Config()
 	default:
-		config = repo.ConfigOver(paths)
+		config = p.repo.ConfigOver(paths)
 	}
-	for _, path := range append(paths, g.place().store+"/config") {
-		if pending, written := g.Expected(path); written && pending.Origin == "" && !g.place().fresh || word.Vague(path) && !strings.HasPrefix(path, g.place().store) {
-			config.Err = errUnknownSettings
-		}
+	written := func(path string) bool {
+		pending, ok := g.Expected(path)
+		return ok && !pending.Beside && (pending.Edited || pending.Origin == "")
+	}
+	if slices.ContainsFunc(paths, word.Vague) || slices.ContainsFunc(paths, written) || written(p.store+"/config") {
+		config.Err = errUnknownSettings
 	}
 	return config
 }
 
-// userConfigFiles follows the variables that move git's system and global settings.
+// userConfigFiles follows the variables that move git's system and global settings. One that is
+// only inherited adds its file before the usual ones, so that it can hide nothing.
 func (g *run) userConfigFiles() []string {
-	home, _ := g.Shell.Getenv("HOME")
-	paths := gitrepo.UserConfigFiles(home)
-	if dir, _ := g.Shell.Getenv("XDG_CONFIG_HOME"); dir != "" {
-		paths[1] = dir + "/git/config"
+	var inherited, own []string
+	for _, moved := range [...]struct{ variable, suffix string }{
+		{"GIT_CONFIG_SYSTEM", ""}, {"XDG_CONFIG_HOME", "/git/config"},
+		{"HOME", "/.config/git/config"}, {"HOME", "/.gitconfig"}, {"GIT_CONFIG_GLOBAL", ""},
+	} {
+		value, _ := g.Shell.Getenv(moved.variable)
+		if _, set := g.eventEnv(moved.variable); set && value != "" {
+			own = append(own, g.Path(value+moved.suffix))
+		} else if value != "" && moved.variable != "HOME" {
+			inherited = append(inherited, g.Path(value+moved.suffix))
+		}
 	}
-	if path, _ := g.Shell.Getenv("GIT_CONFIG_SYSTEM"); path != "" {
-		paths[0] = g.Path(path)
-	}
-	if path, _ := g.Shell.Getenv("GIT_CONFIG_GLOBAL"); path != "" {
-		paths = []string{paths[0], g.Path(path)}
-	}
-	return paths
+	return slices.Concat(inherited, gitrepo.UserConfigFiles(g.Facts.Home), own)
 }
 
 // eventSettings returns what earlier calls have set, and then this call's overrides.
