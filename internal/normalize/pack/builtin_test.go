@@ -1,6 +1,7 @@
 package pack_test
 
 import (
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -32,5 +33,26 @@ func TestBuiltin(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Whatever a pack says about its options, a held command never shares a fingerprint with itself plus
+// something more, and no shuffle of its words upsets the engine.
+func TestHeldExamplesStayApart(t *testing.T) {
+	paths, _ := filepath.Glob("builtin/*/*")
+	place, library := gatetest.New(t), normalize.NewLibrary("")
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, path := range paths {
+		examples, _ := library.Examples(path)
+		for _, example := range examples {
+			command := example.Commands[0]
+			if example.Want != "ask" || strings.ContainsAny(command, "\n#;&|<>()") {
+				continue
+			}
+			place.Differ(command, command+" extra", command+" --some-future-flag", command+" --some-future-flag=1")
+			words := strings.Fields(command)
+			random.Shuffle(len(words)-1, func(i, j int) { words[i+1], words[j+1] = words[j+1], words[i+1] })
+			place.Explain(strings.Join(words[:1+random.IntN(len(words))], " "))
+		}
 	}
 }
