@@ -10,6 +10,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -100,13 +101,12 @@ func session(c *call.Call, host *call.Host, destination, command string, piped b
 	if piped {
 		input = c.Stdin
 	}
+	child := call.Child{Host: host, NoStdin: !piped}
+	if script := pipedScript(c, command); piped && script != "" {
+		input, child.Stdin = script, script
+	}
 	if host != nil {
 		checkData(c, destination, command, input)
-	}
-	child := call.Child{Host: host, NoStdin: !piped}
-	// A shell that is fed a file runs it. The last file read is the likeliest, and the act is held either way.
-	if input == word.Data && host != nil && c.Host == nil && len(c.Read) > 0 && readsScript(command) {
-		child.Stdin, _ = c.Facts.Read(c.Read[len(c.Read)-1])
 	}
 	if host == nil {
 		child.Dir = c.Facts.Home
@@ -120,9 +120,19 @@ func session(c *call.Call, host *call.Host, destination, command string, piped b
 	c.Print(word.Derived(output, word.Network))
 }
 
-func readsScript(command string) bool {
-	program, _, _ := strings.Cut(strings.TrimPrefix(command, "sudo "), " ")
-	return slices.Contains([]string{".", "sh", "bash", "zsh"}, path.Base(program))
+// pipedScript returns the text of a script file that is fed to a remote shell, which is then an
+// instruction and not data.
+func pipedScript(c *call.Call, command string) string {
+	program, rest, _ := strings.Cut(strings.TrimPrefix(cmp.Or(command, "sh"), "sudo "), " ")
+	readsInput := slices.Contains([]string{"sh", "bash", "zsh"}, path.Base(program)) && (rest == "" || strings.HasPrefix(rest+" ", "-s "))
+	if !readsInput || c.Stdin != word.Data || len(c.StdinFiles) != 1 {
+		return ""
+	}
+	text, _ := files.Load(c, c.StdinFiles[0])
+	if path.Ext(c.StdinFiles[0]) != ".sh" && !strings.HasPrefix(text, "#!") {
+		return ""
+	}
+	return text
 }
 
 // checkData records local data that goes to the other machine, as input or inside the command.

@@ -21,7 +21,9 @@ func TestRemoteCommands(t *testing.T) {
 	p.Holds(action.Destructive, "ssh web rm -rf /srv/shop", "ssh web 'rm -rf build'", "ssh localhost rm -rf Documents")
 	p.Passes("ssh web uptime", "ssh -i ~/.ssh/id_ed25519 web 'docker ps; tail /var/log/syslog'", "ssh -G web", "ssh -T git@github.com",
 		"ssh -fNL 5432:localhost:5432 web", "ssh web echo \"'npm publish'\"", "ssh web <<END\nls /srv/$APP\nEND", "ssh -F ssh.conf other ls")
-	p.Expect(action.Ask, "ssh web cat setup.sh | sh")
+	p.Write("look.sh", "uptime\n")
+	p.Passes("ssh web bash -s < look.sh")
+	p.Expect(action.Ask, "ssh web bash < data/customers.csv", "ssh web cat setup.sh | sh")
 	if verdict := p.Explain("ssh web"); verdict.Act.Coverage != action.Opaque {
 		t.Errorf("a session has coverage %s", verdict.Act.Coverage)
 	}
