@@ -69,8 +69,9 @@ func (in *Invocation) reconsider(first *outcome) {
 		return
 	}
 	in.choose()
+	// The same rule says nothing new, unless what it does depends on the operands.
 	o := in.outcome
-	if !o.harmless() && (o != first || o.Runs+o.Shell+o.Via != "") {
+	if !o.harmless() && (o != first || o.effects != effects{} || o.Via+o.Local+in.program.Local != "") {
 		in.perform()
 	}
 }
