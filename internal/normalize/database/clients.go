@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/sql"
 )
 
 // Via returns the code that a pack names, or nil.
@@ -67,9 +68,9 @@ func isScript(operand string) bool {
 func projectGoose(in *pack.Invocation) {
 	operands := in.Operands()
 	switch {
-	case len(operands) > 2 && among(operands[0], "sqlite sqlite3"):
+	case len(operands) > 2 && sql.Among(operands[0], "sqlite sqlite3"):
 		in.Set("url", "file:"+operands[1])
-	case len(operands) > 2 && !among(operands[0], "create"):
+	case len(operands) > 2 && !sql.Among(operands[0], "create"):
 		in.Set("url", operands[1])
 	}
 	Project(in)

@@ -6,6 +6,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/script"
+	"github.com/caveat-gate/caveat/internal/normalize/sql"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -69,7 +70,7 @@ func (t *target) mongoCode(text string) (loads []string) {
 			t.change("aggregate", at(i+2))
 		case name == "pwd" && at(i+1) == ":":
 			web.Conceal(t.in.Call, at(i+2))
-		case !word.Known(token) && name == token && (i == 0 || among(at(i-1), "; . )")), token == "]" && at(i+1) == "(",
+		case !word.Known(token) && name == token && (i == 0 || sql.Among(at(i-1), "; . )")), (token == "]" || token == ")") && at(i+1) == "(",
 			token[0] == '`' && strings.Contains(token, "${") && strings.Contains(token, "db"):
 			t.unknown("code that caveat cannot read")
 		case at(i+1) != "(" || name != token || !isScriptName(token[0]):
@@ -80,9 +81,9 @@ func (t *target) mongoCode(text string) (loads []string) {
 			if next.add(t.in.Call, at(i+2)); !next.local(t.in.Call) {
 				t.name, t.local = next.String(), false
 			}
-		case among(name, "runCommand adminCommand") && at(i+2) == "{":
+		case sql.Among(name, "runCommand adminCommand") && at(i+2) == "{":
 			t.mongoCall(at(i+3), "")
-		case among(name, "runCommand adminCommand"):
+		case sql.Among(name, "runCommand adminCommand"):
 			t.mongoCall(at(i+2), "")
 		case at(i-3) == "." && at(i-1) == ".":
 			t.mongoCall(name, at(i-2))
@@ -95,10 +96,10 @@ func (t *target) mongoCode(text string) (loads []string) {
 
 func (t *target) mongoCall(name, collection string) {
 	switch {
-	case strings.HasPrefix(name, "get") || among(name, mongoReads):
+	case strings.HasPrefix(name, "get") || sql.Among(name, mongoReads):
 	case name == "dropDatabase":
 		t.wipe("drop_database", "", "drops the whole database")
-	case among(name, mongoAccess):
+	case sql.Among(name, mongoAccess):
 		t.do(action.IdentityAuthority, name, "", "runs "+name)
 	default:
 		t.do(action.DatabaseMutation, name, collection, "runs "+strings.TrimPrefix(collection+"."+name, "."))

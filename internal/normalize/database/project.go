@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/sql"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -49,7 +50,7 @@ func Project(in *pack.Invocation) {
 // development reports whether an environment, or a settings module such as "shop.settings.dev", is a developer's own.
 func development(name string) bool {
 	last := name[strings.LastIndexAny(name, "./_-")+1:]
-	return name == "" || word.Known(name) && !deployed(name) && among(last, "dev develop development local test tests testing ci default settings base debug e2e docker")
+	return name == "" || word.Known(name) && !deployed(name) && sql.Among(last, "dev develop development local test tests testing ci default settings base debug e2e docker")
 }
 
 func deployed(name string) bool {
@@ -86,7 +87,7 @@ func (p *project) addSetting(address string) {
 	var s server
 	s.add(p.in.Call, address)
 	// These are the names of Compose services, which resolve only among the project's containers.
-	if len(s.hosts) == 1 && among(s.hosts[0], "db database postgres postgresql pg pgsql mysql mariadb mongo mongodb mssql") {
+	if len(s.hosts) == 1 && sql.Among(s.hosts[0], "db database postgres postgresql pg pgsql mysql mariadb mongo mongodb mssql") {
 		s.hosts, s.elsewhere = []string{"localhost"}, false
 	}
 	p.hosts = slices.Compact(append(p.hosts, s.hosts...))
@@ -139,7 +140,7 @@ func (p *project) scan(text string) []string {
 			continue
 		}
 		key := strings.ToLower(strings.TrimRight(words[0], ":="))
-		if skipBelow = -1; among(key, "production prod staging") && development(p.environment) {
+		if skipBelow = -1; sql.Among(key, "production prod staging") && development(p.environment) {
 			skipBelow = indent
 			continue
 		}
@@ -151,7 +152,7 @@ func (p *project) scan(text string) []string {
 			scheme, _, _ = strings.Cut(scheme, "+")
 			variable := strings.TrimRight(each[strings.LastIndexAny(each, ".$")+1:], "!;")
 			switch {
-			case rest != "" && among(scheme, schemes):
+			case rest != "" && sql.Among(scheme, schemes):
 				addresses = append(addresses, each)
 			case namesAddress(variable) && (strings.Contains(key, "url") || key == "host" || key == "connection"):
 				p.variables = append(p.variables, variable)

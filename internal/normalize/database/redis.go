@@ -6,6 +6,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/sql"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -64,16 +65,16 @@ func (t *target) redisCommand(words []string) {
 	switch {
 	case !word.Known(command):
 		t.unknown("a command that is only known when it runs")
-	case among(command, redisReads) || among(both, redisReads):
+	case sql.Among(command, redisReads) || sql.Among(both, redisReads):
 	case flushes(command), command == "eval" && slices.ContainsFunc(words, flushes), both == "cluster:reset":
 		t.wipe(command, "", "erases every key")
 	case command == "acl":
 		t.do(action.IdentityAuthority, "acl_"+strings.ToLower(key), "", "changes who can use Redis")
-	case command == "migrate", among(command, "replicaof slaveof") && !strings.EqualFold(key, "no"), both == "module:load",
-		both == "config:set" && len(words) > 2 && among(words[2], "dir dbfilename protected-mode bind"):
+	case command == "migrate", sql.Among(command, "replicaof slaveof") && !strings.EqualFold(key, "no"), both == "module:load",
+		both == "config:set" && len(words) > 2 && sql.Among(words[2], "dir dbfilename protected-mode bind"):
 		t.local = false // these reach other machines, or this one's files
 		t.change(command, key)
-	case among(command, "eval evalsha"):
+	case sql.Among(command, "eval evalsha"):
 		t.change(command, "")
 	default:
 		t.change(command, key)
@@ -82,7 +83,7 @@ func (t *target) redisCommand(words []string) {
 
 func (t *target) concealRedis(command string, args []string) {
 	for i, arg := range args {
-		if command == "auth" || command == "acl" && strings.HasPrefix(arg, ">") || i > 0 && among(args[i-1], "requirepass masterauth auth") {
+		if command == "auth" || command == "acl" && strings.HasPrefix(arg, ">") || i > 0 && sql.Among(args[i-1], "requirepass masterauth auth") {
 			web.Conceal(t.in.Call, arg)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/sql"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace"
@@ -93,7 +94,7 @@ func (s *server) add(c *call.Call, address string) {
 	scheme, rest, _ := strings.Cut(address, ":")
 	switch {
 	case address == "":
-	case among(scheme, "file sqlite sqlite3 duckdb sqlite+aiosqlite h2"):
+	case sql.Among(scheme, "file sqlite sqlite3 duckdb sqlite+aiosqlite h2"):
 		// sqlite:///a.db is relative and sqlite:////a.db absolute.
 		s.open(c, strings.TrimPrefix(strings.TrimPrefix(rest, "///"), "//"))
 	case strings.Contains(address, "@tcp("): // Go's MySQL driver
@@ -102,7 +103,7 @@ func (s *server) add(c *call.Call, address string) {
 		s.addURL(c, address)
 	case strings.Contains(address, "="):
 		s.addSettings(c, address)
-	case among(scheme, "tcp"):
+	case sql.Among(scheme, "tcp"):
 		s.addHosts(c, rest)
 	case address[0] == '/':
 		s.addHosts(c, address)
@@ -129,11 +130,11 @@ func (s *server) addSettings(c *call.Call, settings string) {
 	for setting := range strings.FieldsFuncSeq(settings, func(r rune) bool { return r == ' ' || r == ';' || r == '&' }) {
 		key, value, _ := strings.Cut(setting, "=")
 		switch value = strings.Trim(value, `'"`); {
-		case among(key, "host hostaddr server source addr address"):
+		case sql.Among(key, "host hostaddr server source addr address"):
 			s.addHosts(c, strings.TrimPrefix(value, "tcp:"))
-		case among(key, "dbname database catalog"):
+		case sql.Among(key, "dbname database catalog"):
 			s.database = value
-		case among(key, "password pwd sslpassword authtoken"):
+		case sql.Among(key, "password pwd sslpassword authtoken"):
 			web.Conceal(c, value)
 		case key == "service" || word.Vague(key): // a name for settings that are kept elsewhere
 			s.hosts, s.elsewhere = append(s.hosts, cmp.Or(value, key)), true
@@ -150,7 +151,7 @@ func (s *server) addHosts(c *call.Call, list string) {
 		}
 		// Within a container, a bare name is another service of the same project.
 		sibling := c.Host != nil && c.Host.Container && word.Known(host) && !strings.ContainsAny(host, ".:")
-		if host[0] == '/' || among(host, ". (local) (localdb)") || sibling || c.Loopback(host) {
+		if host[0] == '/' || sql.Among(host, ". (local) (localdb)") || sibling || c.Loopback(host) {
 			host = "localhost"
 		} else {
 			s.elsewhere = true
@@ -230,9 +231,4 @@ func (t *target) finish() {
 		t.in.Do(action.Action{Category: action.Observation, System: t.system, Operation: "query", Target: t.name})
 	}
 	t.in.Print(word.Data)
-}
-
-// among reports whether text is one of the words, which spaces separate, whatever its case.
-func among(text, words string) bool {
-	return slices.ContainsFunc(strings.Fields(words), func(each string) bool { return strings.EqualFold(each, text) })
 }

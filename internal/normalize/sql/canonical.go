@@ -16,7 +16,7 @@ func (d Dialect) Canonical(text string) string {
 		switch t := l.next(); {
 		case t.kind == space:
 			gap = t.text
-		case t.kind == comment || t.kind == command || t.kind == broken, t.kind == name && among(t.text, "go stdin format"),
+		case t.kind == comment || t.kind == command || t.kind == broken, t.kind == name && Among(t.text, "go stdin format"),
 			t.kind == symbol && strings.Contains(d.commands, t.text) && (t.text != "." || gap != "" || len(s) == 0):
 			return text
 		default:
@@ -59,9 +59,9 @@ func (d Dialect) ignoresCase(s statement, i int) bool {
 	case d.Name == "postgres":
 		return true
 	case d.Name == "clickhouse": // it reserves nothing
-		return starts && among(s[i].text, reserved)
+		return starts && Among(s[i].text, reserved)
 	default:
-		return !s.is(i+1, ".") && (among(s[i].text, reserved) || starts && among(s[i].text, "truncate begin commit"))
+		return !s.is(i+1, ".") && (Among(s[i].text, reserved) || starts && Among(s[i].text, "truncate begin commit"))
 	}
 }
 

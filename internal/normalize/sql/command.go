@@ -25,15 +25,15 @@ func (r *reader) command(text string) {
 		r.psqlCommand(verb[1:], rest)
 	case verb[0] == '.':
 		r.dotCommand(verb[1:], rest)
-	case among(verb, "!! :!! !system"):
+	case Among(verb, "!! :!! !system"):
 		r.add(Shell, verb, rest)
-	case among(verb, ":r !source !load"):
+	case Among(verb, ":r !source !load"):
 		r.add(Include, verb, unquote(rest))
-	case among(verb, ":out :error !spool"):
+	case Among(verb, ":out :error !spool"):
 		r.output(rest)
-	case among(verb, ":connect !connect"):
+	case Among(verb, ":connect !connect"):
 		r.add(Connect, verb, "host="+rest)
-	case !among(verb, ":on :exit :quit :list :help !set !print !exit !quit !help") || strings.Contains(rest, "("):
+	case !Among(verb, ":on :exit :quit :list :help !set !print !exit !quit !help") || strings.Contains(rest, "("):
 		r.add(Unknown, "", "")
 	}
 }
@@ -44,7 +44,7 @@ func unquote(text string) string { return strings.Trim(text, `'"`) }
 func (r *reader) output(place string) {
 	if command, piped := strings.CutPrefix(unquote(place), "|"); piped {
 		r.add(Shell, "pipe", command)
-	} else if place != "" && !among(place, "stdout stderr off") {
+	} else if place != "" && !Among(place, "stdout stderr off") {
 		r.add(Output, "output", unquote(place))
 	}
 }
@@ -108,17 +108,17 @@ func (r *reader) psqlConnect(verb, rest string) {
 
 func (r *reader) mysqlCommand(verb, rest string) {
 	switch fields := strings.Fields(rest); {
-	case verb == `\!` || verb == `\P` || among(verb, "system pager"):
+	case verb == `\!` || verb == `\P` || Among(verb, "system pager"):
 		r.add(Shell, verb, rest)
-	case among(verb, `\. source`):
+	case Among(verb, `\. source`):
 		r.add(Include, verb, unquote(rest))
-	case verb == `\T` || among(verb, "tee"):
+	case verb == `\T` || Among(verb, "tee"):
 		r.output(rest)
-	case among(verb, `\r connect`) && len(fields) > 1:
+	case Among(verb, `\r connect`) && len(fields) > 1:
 		r.add(Connect, verb, "host="+fields[1]+" dbname="+fields[0])
-	case among(verb, `\u use \r connect`) && len(fields) == 1:
+	case Among(verb, `\u use \r connect`) && len(fields) == 1:
 		r.add(Use, verb, strings.Trim(rest, "`"))
-	case among(verb, `\d delimiter \e use`):
+	case Among(verb, `\d delimiter \e use`):
 		r.add(Unknown, "", "")
 	}
 }

@@ -135,7 +135,7 @@ type statement []token
 
 // is reports whether the token at i is one of the keywords or symbols, which spaces separate.
 func (s statement) is(i int, words string) bool {
-	return i >= 0 && i < len(s) && (s[i].kind == name || s[i].kind == symbol) && among(s[i].text, words)
+	return i >= 0 && i < len(s) && (s[i].kind == name || s[i].kind == symbol) && Among(s[i].text, words)
 }
 
 // find returns the place of the first of the keywords outside parentheses, or the statement's length.

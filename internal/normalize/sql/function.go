@@ -18,20 +18,20 @@ func (r *reader) functions(s statement) {
 		}
 		verb, _, compound := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(function, "pg_"), "stat_"), "lo_"), "_")
 		switch {
-		case among(function, "sys_exec sys_eval"):
+		case Among(function, "sys_exec sys_eval"):
 			r.add(Program, function, argument)
 		case r.has(embedded) && function == "writefile":
 			r.add(Output, function, argument)
-		case r.has(embedded) && among(function, "readfile read_text read_blob read_csv read_csv_auto read_json read_json_auto"):
+		case r.has(embedded) && Among(function, "readfile read_text read_blob read_csv read_csv_auto read_json read_json_auto"):
 			r.add(Input, function, argument)
-		case among(function, "pg_read_file pg_read_binary_file load_file lo_import"):
+		case Among(function, "pg_read_file pg_read_binary_file load_file lo_import"):
 			r.add(Secret, function, argument)
-		case among(function, "dblink dblink_exec dblink_send_query openquery openrowset postgres_execute mysql_execute"):
+		case Among(function, "dblink dblink_exec dblink_send_query openquery openrowset postgres_execute mysql_execute"):
 			r.add(Connect, function, "host=elsewhere "+argument)
 			r.add(Change, function, "")
-		case among(function, `setval nextval pg_promote pg_notify pg_file_write pg_file_unlink pg_stat_statements_reset lowrite load_extension
+		case Among(function, `setval nextval pg_promote pg_notify pg_file_write pg_file_unlink pg_stat_statements_reset lowrite load_extension
 			query_to_xml http_post http_delete schedule unschedule`),
-			(compound || verb != function) && among(verb, changingVerbs):
+			(compound || verb != function) && Among(verb, changingVerbs):
 			r.add(Change, "call", function)
 		}
 	}

@@ -119,7 +119,7 @@ func (l *lexer) command() int {
 		return psqlCommandSize(s)
 	case strings.IndexByte(l.commands, s[0]) >= 0 && !l.midLine && (!l.pending || l.has(noSemicolons)):
 		return until(s, "\n")
-	case l.Name == "mysql" && !l.pending && among(s[:nameSize(s)], "system source tee pager connect delimiter use"):
+	case l.Name == "mysql" && !l.pending && Among(s[:nameSize(s)], "system source tee pager connect delimiter use"):
 		return mysqlCommandSize(s)
 	}
 	return 0
@@ -230,8 +230,8 @@ func isNameByte(c byte) bool {
 	return c == '_' || c >= 0x80 || isDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'z'
 }
 
-// among reports whether text is one of the words, which spaces separate, whatever its case.
-func among(text, words string) bool {
+// Among reports whether text is one of the words, which spaces separate, whatever its case.
+func Among(text, words string) bool {
 	for each := range strings.FieldsSeq(words) {
 		if len(each) == len(text) && strings.EqualFold(each, text) {
 			return true

@@ -1,6 +1,9 @@
 package sql
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // statement records what one statement does, by its first word.
 func (r *reader) statement(s statement) {
@@ -87,13 +90,16 @@ func (r *reader) query(s statement) {
 // block finds statements that need no semicolon before them, as in T-SQL and procedural code.
 func (r *reader) block(s statement) {
 	const starts = "insert update delete merge truncate create alter drop grant revoke deny exec execute copy call backup restore shutdown kill dbcc"
-	for i := 1; i < len(s); i++ {
-		switch {
-		case s.is(i, starts) && !s.is(i-1, ". @ for on grant revoke deny ,"):
-			r.nested(s.window(i))
-		case s.is(i-1, "go") && s[i].kind == name && !isDigit(s[i].text[0]), s.is(i, "select") && !s.is(0, "select with insert"):
-			r.nested(s.window(i))
+	end := len(s)
+	var inner []statement
+	for i := len(s) - 1; i > 0; i-- {
+		batch := s.is(i-1, "go") && s[i].kind == name && !isDigit(s[i].text[0])
+		if batch || s.is(i, starts) && !s.is(i-1, ". @ for on grant revoke deny ,") || s.is(i, "select") && !s.is(0, "select with insert") {
+			inner, end = append(inner, s[i:end]), i
 		}
+	}
+	for _, each := range slices.Backward(inner) {
+		r.nested(each)
 	}
 }
 
@@ -107,7 +113,7 @@ func (r *reader) explain(s statement) {
 			}
 			return
 		}
-		analysed = analysed || among(s[i].value(), "analyze analyse") && !s.is(i+1, "false off 0")
+		analysed = analysed || Among(s[i].value(), "analyze analyse") && !s.is(i+1, "false off 0")
 	}
 }
 
@@ -121,7 +127,7 @@ func (r *reader) set(s statement) {
 		r.add(Access, "set_password", "")
 	case s.has("global persist persist_only") || s.is(1, "cluster"):
 		r.configure(s, setting)
-	case among(setting, "standard_conforming_strings backslash_quote") && !strings.EqualFold(s[len(s)-1].value(), "on"),
+	case Among(setting, "standard_conforming_strings backslash_quote") && !strings.EqualFold(s[len(s)-1].value(), "on"),
 		setting == "sql_mode", s.is(1, "statement"):
 		r.add(Unknown, "", "") // the text after it may be split another way
 	default:
@@ -133,7 +139,7 @@ func (r *reader) set(s statement) {
 func (r *reader) configure(s statement, setting string) {
 	last := strings.ToLower(s[len(s)-1].value())
 	guards := strings.Contains(setting, "log") || strings.Contains(setting, "audit") || strings.Contains(setting, "ssl") || strings.Contains(setting, "secure")
-	if guards && among(last, "off 0 false none") {
+	if guards && Among(last, "off 0 false none") {
 		r.add(Weaken, "configure", setting)
 	} else {
 		r.add(Change, "configure", setting)
@@ -143,20 +149,20 @@ func (r *reader) configure(s statement, setting string) {
 func (r *reader) pragma(s statement) {
 	setting := s.object(1)
 	setting = setting[strings.LastIndexByte(setting, '.')+1:]
-	lasting := among(setting, "journal_mode user_version application_id schema_version writable_schema auto_vacuum page_size")
-	if lasting && !s.is(len(s)-1, setting) || among(setting, "wal_checkpoint optimize incremental_vacuum") {
+	lasting := Among(setting, "journal_mode user_version application_id schema_version writable_schema auto_vacuum page_size")
+	if lasting && !s.is(len(s)-1, setting) || Among(setting, "wal_checkpoint optimize incremental_vacuum") {
 		r.add(Change, "pragma", setting)
 	}
 }
 
 func (r *reader) write(s statement, verb string) {
 	table := s.object(1)
-	if among(table, "mysql.user mysql.db mysql.global_priv pg_authid pg_catalog.pg_authid") {
+	if Among(table, "mysql.user mysql.db mysql.global_priv pg_authid pg_catalog.pg_authid") {
 		r.add(Access, verb, table)
 		return
 	}
 	r.add(Change, verb, table)
-	r.effects[len(r.effects)-1].Unbounded = among(verb, "update delete") && len(s) < lookahead && !s.has("where limit using join top")
+	r.effects[len(r.effects)-1].Unbounded = Among(verb, "update delete") && len(s) < lookahead && !s.has("where limit using join top")
 }
 
 // define reads CREATE, ALTER, DROP and RENAME.
@@ -169,15 +175,15 @@ func (r *reader) define(s statement, verb string) {
 	operation := verb + "_" + what
 	replaces := verb == "drop" || s.is(2, "replace")
 	switch {
-	case verb == "create" && s[:at].has("temp temporary") && among(what, "table view"), verb == "create" && s.is(at+1, "#"):
+	case verb == "create" && s[:at].has("temp temporary") && Among(what, "table view"), verb == "create" && s.is(at+1, "#"):
 		r.query(s.from(at))
-	case replaces && among(what, "database schema keyspace catalog owned"):
+	case replaces && Among(what, "database schema keyspace catalog owned"):
 		r.add(Wipe, operation, strings.TrimPrefix(object, "by"))
-	case among(what, "user role group login privileges"), what == "server" && s.is(at+1, "role"), s.is(s.find("owner")+1, "to"):
+	case Among(what, "user role group login privileges"), what == "server" && s.is(at+1, "role"), s.is(s.find("owner")+1, "to"):
 		r.add(Access, operation, object)
 	case what == "system":
 		r.configure(s, strings.ToLower(s.object(at+2)))
-	case s.is(s.find("disable")+1, "row") || s.has("no") && s.has("force") && s.has("security"), verb == "drop" && among(what, "policy audit"):
+	case s.is(s.find("disable")+1, "row") || s.has("no") && s.has("force") && s.has("security"), verb == "drop" && Among(what, "policy audit"):
 		r.add(Weaken, operation, object)
 	default:
 		r.add(Change, operation, object)
@@ -235,11 +241,11 @@ func (r *reader) dynamic(s statement, verb string) {
 	case verb == "prepare" && s.has("as"):
 		r.nested(s.from(s.find("as") + 1))
 		return
-	case among(verb, "exec execute") && among(routine, "sp_help sp_helptext sp_helpdb sp_helpindex sp_who sp_who2 sp_tables sp_columns sp_databases sp_spaceused"):
+	case Among(verb, "exec execute") && Among(routine, "sp_help sp_helptext sp_helpdb sp_helpindex sp_who sp_who2 sp_tables sp_columns sp_databases sp_spaceused"):
 		return
 	case s.has("xp_cmdshell"):
 		r.add(Program, verb, s[len(s)-1].value())
-	case among(routine, "sp_addlogin sp_adduser sp_addrolemember sp_addsrvrolemember sp_password"):
+	case Among(routine, "sp_addlogin sp_adduser sp_addrolemember sp_addsrvrolemember sp_password"):
 		r.add(Access, routine, "")
 	case verb == "call":
 		r.add(Change, verb, routine)
@@ -285,9 +291,9 @@ func (r *reader) transfer(s statement, verb string) {
 	case verb == "load" && s.has("local"):
 		r.add(Input, verb, path)
 		r.add(Change, verb, s.object(s.find("into")+1))
-	case among(verb, "export backup") && strings.Contains(path, "://"):
+	case Among(verb, "export backup") && strings.Contains(path, "://"):
 		r.add(Export, verb, path)
-	case among(verb, "export vacuum") && r.has(embedded) && path != "":
+	case Among(verb, "export vacuum") && r.has(embedded) && path != "":
 		r.add(Output, verb, path)
 	default:
 		r.add(Change, verb, "")

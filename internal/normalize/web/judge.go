@@ -131,6 +131,8 @@ func (x *exchange) judgeLeak() {
 	}
 	if x.service.sink() {
 		payload += credentials
+	} else if x.service.name == "" && word.From(credentials, word.Data) {
+		payload += word.Data
 	}
 	a := action.Action{Category: action.DataBoundary, System: "http", Operation: "send", Target: x.URL.Place()}
 	if x.service.name == "webhook" {

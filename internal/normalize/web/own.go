@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
@@ -24,7 +25,7 @@ const issuers = `GITHUB_:git GH_:git GITLAB_:git AWS_:aws AZURE_:azure STRIPE_:s
 // One that comes from a file or a program is taken to, since nothing ties it to the host.
 func (x *exchange) foreignSecret() bool {
 	name, fromVariable := x.c.Noted("secret variable")
-	if !fromVariable {
+	if !fromVariable || slices.ContainsFunc(x.c.Read, func(path string) bool { return files.IsCredential(x.c, path) }) {
 		return x.service.name == "" && !word.Vague(x.URL.Host)
 	}
 	for pair := range strings.FieldsSeq(issuers) {

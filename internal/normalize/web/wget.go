@@ -51,6 +51,9 @@ func Wget(c *call.Call) {
 		addresses = append(addresses, word.Data)
 	}
 	for _, address := range addresses {
+		if c.Late() {
+			return
+		}
 		r.URL = ParseURL(address)
 		saveWget(c, args, r.URL, Judge(c, r))
 	}
