@@ -12,6 +12,13 @@ import (
 // maxAliases ends aliases that lead back to themselves.
 const maxAliases = 16
 
+// optional are the subcommands that some installations of git lack, where an alias can take the name.
+const optional = "backfill diagnose filter-repo hook instaweb last-modified refs replay repo send-email subtree"
+
+func (g *run) mayBeAlias() bool {
+	return (listed(optional, g.name) || strings.HasPrefix(g.name, "credential-")) && g.config().Value("alias."+g.name) != ""
+}
+
 // expandAlias returns the line that an alias stands for. Anything else that is not git's own, it judges.
 func (g *run) expandAlias(depth int) (line []string, again bool) {
 	g.spell(g.args)

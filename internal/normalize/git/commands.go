@@ -24,7 +24,7 @@ const (
 		replay rerere sparse-checkout unpack-file unpack-objects update-index update-server-info write-tree`
 )
 
-// lookup finds a subcommand of git itself, which no alias can replace.
+// lookup finds a subcommand of git itself.
 func lookup(name string) (command, bool) {
 	found := command{}
 	switch name {

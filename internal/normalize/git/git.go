@@ -64,7 +64,9 @@ func handle(c *call.Call) {
 		if found, ok := lookup(g.name); ok {
 			g.judgeHelpers()
 			g.judge(found)
-			return
+			if !g.mayBeAlias() {
+				return
+			}
 		}
 		var again bool
 		if line, again = g.expandAlias(depth); !again {

@@ -23,7 +23,7 @@ func TestAliases(t *testing.T) {
 	p := gatetest.New(t)
 	p.Write("../.gitconfig", "[alias]\nship = up -f\nwipe = !git clean -fd\nloop = again\nagain = loop\nstatus = push\nto = \"!f() { git push origin $1; }; f\"\n")
 	p.Holds(action.Deployment,
-		"git ship", "git SHIP", "git to main", "git -c alias.x=push x", "git -c alias.x='!git y' -c alias.y=push x", "git config alias.x push && git x",
+		"git ship", "git -c alias.replay=push replay", "git SHIP", "git to main", "git -c alias.x=push x", "git -c alias.x='!git y' -c alias.y=push x", "git config alias.x push && git x",
 		"V=push git --config-env alias.x=V x", "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=alias.x GIT_CONFIG_VALUE_0=push git x",
 		`GIT_CONFIG_PARAMETERS="'alias.x'='push'" git x`, "git -c 'alias.x=-c alias.y=push y' x",
 	)
