@@ -111,7 +111,7 @@ func (n *normalizer) executable(c *call.Call, path string) {
 		if n.handler(c.Name) == nil || pending.Origin != "" || workspace.Within(path, c.Workspace) || files.Temporary(c, filepath.Dir(path)+"/.") {
 			c.Name = filepath.Base(file)
 		}
-	case word.From(pending.Content, word.Network) && (!pending.Beside || c.Facts.Lstat(file) == nil):
+	case word.From(pending.Content, word.Network):
 		c.Downloaded()
 	case n.handler(c.Name) != nil && managed(c, path):
 	case written && !pending.Beside && word.Vague(pending.Content) && len(strings.Fields(pending.Content)) < 2:

@@ -8,6 +8,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
 	"github.com/caveat-gate/caveat/internal/normalize/ssh"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
+	"github.com/caveat-gate/caveat/internal/normalize/unix"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 )
 
@@ -15,6 +16,9 @@ import (
 func coded(name string) call.Handler {
 	if shell.IsInterpreter(name) {
 		return shell.Interpreter
+	}
+	if handler := unix.Handler(name); handler != nil {
+		return handler
 	}
 	if handler := git.Handler(name); handler != nil {
 		return handler

@@ -18,7 +18,7 @@ type Pending struct {
 	Origin string
 	// Edited is set if a part of it is changed in a way that is not known.
 	Edited bool
-	// Beside is set for a path in a directory that the event fills. What is already there may stay.
+	// Beside is set for a path that may or may not appear, in a directory that the event fills.
 	Beside bool
 }
 
@@ -40,7 +40,7 @@ func (t *Trace) Expected(path string) (Pending, bool) {
 		switch found := t.pending[dir]; {
 		case found.Origin != "":
 			return Pending{Origin: found.Origin + path[len(dir):]}, true
-		case found.Dir && found.Content != "":
+		case found.Dir && found.Content != "" && t.Facts.Lstat(path) == nil:
 			return Pending{Content: found.Content, Beside: true}, true
 		}
 	}

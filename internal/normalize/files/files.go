@@ -110,6 +110,18 @@ func IsDir(c *call.Call, path string) bool {
 	return c.Facts.IsDir(resolved)
 }
 
+// Spell spells a path for the flow: absolute, and resolved but for its last element and a
+// trailing slash, since programs differ in what they make of those.
+func Spell(c *call.Call, path string) string {
+	absolute := c.Path(path)
+	trimmed := strings.TrimRight(absolute, "/")
+	dir, last := filepath.Split(trimmed)
+	if !word.Literal(dir) || last == "" {
+		return absolute
+	}
+	return strings.TrimSuffix(c.Resolve(dir), "/") + "/" + last + absolute[len(trimmed):]
+}
+
 // Show spells a path briefly for a person.
 func Show(c *call.Call, path string) string {
 	located, _ := locate(c, path)

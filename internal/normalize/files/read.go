@@ -55,7 +55,7 @@ func reading(c *call.Call, path string, tree bool) string {
 		path, written = pending.Origin, false
 	}
 	switch {
-	case written && !pending.Dir:
+	case written && !pending.Dir && (!pending.Beside || !IsCredential(c, path)):
 		c.Observe("read")
 		return pending.Content
 	case !IsCredential(c, path) && (!tree || !workspace.Within(home(c), path)):
@@ -142,8 +142,7 @@ func peek(c *call.Call, path string) (string, error) {
 	switch {
 	case pending.Origin != "":
 		return c.Facts.Read(pending.Origin)
-	case !written || pending.Dir:
-	case !pending.Beside || c.Facts.Lstat(path) == nil:
+	case written && !pending.Dir:
 		return pending.Content, nil
 	}
 	return c.Facts.Read(path)

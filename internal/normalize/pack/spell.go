@@ -1,12 +1,12 @@
 package pack
 
 import (
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -105,17 +105,12 @@ func hasExtension(name string) bool {
 	return false
 }
 
-// canonicalPath resolves all of a path but its last element, since programs differ in whether they follow that.
+// canonicalPath drops a trailing slash, unless it follows a link or picks the directories among a glob's matches.
 func (in *Invocation) canonicalPath(argument string) string {
-	absolute := in.Path(argument)
-	trimmed := strings.TrimRight(absolute, "/")
-	dir, last := path.Split(trimmed)
-	if !word.Literal(dir) || last == "" {
-		return absolute
+	spelt := files.Spell(in.Call, argument)
+	trimmed := strings.TrimRight(spelt, "/")
+	if info := in.Facts.Lstat(trimmed); info != nil && info.IsDir() {
+		return trimmed
 	}
-	resolved := strings.TrimSuffix(in.Resolve(dir), "/") + "/" + last
-	if info := in.Facts.Lstat(resolved); trimmed != absolute && (info == nil || info.Mode()&fs.ModeDir == 0) {
-		resolved += "/" // it follows a link, or picks the directories among a glob's matches
-	}
-	return resolved
+	return spelt
 }

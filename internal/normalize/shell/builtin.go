@@ -9,7 +9,6 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
-	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // builtin evaluates the builtins that change the shell or run text in it. It reports false for any other command.
@@ -26,7 +25,7 @@ func (e *evaluator) builtin(args []string, f frame, s state) (outcome, bool) {
 		return e.prefixed(args, f, s), true
 	case "eval":
 		e.trace.Inexact = e.trace.Inexact || len(rest) == 0
-		return e.eval(word.Unglob(strings.Join(trimDashes(rest), " ")), f, s), true
+		return e.eval(asCode(strings.Join(trimDashes(rest), " ")), f, s), true
 	case "source", ".":
 		return e.source(args, f, s), true
 	case "exit", "logout", "return", "break", "continue":

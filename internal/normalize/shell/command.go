@@ -111,6 +111,9 @@ func (e *evaluator) step(args []string, s state) action.Step {
 // exposed returns a call's output, and records it if it shows the agent a credential.
 func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
 	output := c.Output()
+	if word.From(c.Stdin, word.Deep) && !word.Vague(c.Stdin) && selectsLines(c) {
+		return c.Stdin
+	}
 	if !word.From(output, word.Secret) || c.IsTransparent() {
 		return output
 	}
@@ -130,6 +133,17 @@ func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
 		return strings.ReplaceAll(output, word.Secret, word.Unknown)
 	}
 	return output
+}
+
+// selectsLines reports whether the call prints only some of its input's lines, unchanged.
+func selectsLines(c *call.Call) bool {
+	switch c.Name {
+	case "sort", "uniq", "head", "tail":
+		return !slices.ContainsFunc(c.Args, func(arg string) bool { return strings.Trim(arg, "-+0123456789nruz") != "" })
+	case "grep":
+		return len(c.Args) == 1 || len(c.Args) == 2 && strings.Trim(c.Args[0], "vEiFz") == "-"
+	}
+	return false
 }
 
 // summarisers print nothing from which their input could be recovered.

@@ -85,7 +85,7 @@ func Interpreter(c *call.Call) {
 		if v.plain && !slices.Contains([]string{"fish", "csh", "tcsh", "rbash"}, c.Name) {
 			c.Transparent()
 		}
-		runText(c, word.Unglob(v.operands[0]), child)
+		runText(c, asCode(v.operands[0]), child)
 	case len(v.operands) > 0 && !has("s"):
 		RunFile(c, v.operands[0], v.operands[1:])
 	case c.Piped:
@@ -124,4 +124,12 @@ func load(c *call.Call, path string) (string, bool) {
 		c.Unreadable("runs " + shown + ", which cannot be read (" + files.Cause(err) + ")")
 	}
 	return "", false
+}
+
+// asCode turns globs that a first shell left alone back into text, unless they stand for what find found.
+func asCode(text string) string {
+	if word.From(text, word.Deep) {
+		return text
+	}
+	return word.Unglob(text)
 }

@@ -1,0 +1,133 @@
+package unix
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+var envGrammar = argv.Grammar{
+	Options: `-i --ignore-environment, -u --unset=, -C --chdir=, -S --split-string=, -a --argv0=, -P=, -0 --null,
+		--block-signal?, --default-signal?, --ignore-signal?, --list-signal-handling, --help, --version`,
+	Cosmetic: "-v --debug", StopAtOperand: true, Abbreviations: true,
+}
+
+func env(c *call.Call) {
+	args := envGrammar.Parse(c.Args)
+	child := call.Child{Env: args.Values("--unset"), ClearEnv: args.Has("--ignore-environment")}
+	child.Dir, _ = args.Value("--chdir")
+	rest := args.Operands
+	if len(rest) > 0 && rest[0] == "-" {
+		child.ClearEnv, rest = true, rest[1:]
+	}
+	if split, ok := args.Value("--split-string"); ok {
+		child.Args = append([]string{c.Name}, rest...)
+		c.Script("env "+split+` "$@"`, child)
+		return
+	}
+	settings, command := cutSettings(rest)
+	child.Env, child.Args = append(child.Env, settings...), command
+	if len(command) == 0 || args.Has("--help", "--version") {
+		c.Observe("list")
+		return
+	}
+	// The child's step holds its variables and directory, which is all that these options change.
+	if args.Understood() && len(args.CanonicalOptions("--unset", "--chdir", "--ignore-environment")) == 0 {
+		c.Transparent()
+	}
+	c.Exec(child)
+}
+
+// cutSettings separates leading NAME=value words from the command after them.
+func cutSettings(words []string) (settings, command []string) {
+	end := slices.IndexFunc(words, func(each string) bool { return !strings.Contains(each, "=") })
+	if end < 0 {
+		return words, nil
+	}
+	// In env $(cat .env) command, the unknown word is settings far more often than a program.
+	if word.Vague(words[end]) && !word.From(words[end], word.Network) && end+1 < len(words) && word.From(words[end], word.Secret) {
+		more, rest := cutSettings(words[end+1:])
+		return slices.Concat(words[:end], []string{word.Secret + "=" + word.Secret}, more), rest
+	}
+	return words[:end], words[end:]
+}
+
+var sudoGrammar = argv.Grammar{
+	Options: `-u --user=, -g --group=, -D --chdir=, -R --chroot=, -C --close-from=, -p --prompt=, -r --role=, -t --type=, -h --host=,
+		-T --command-timeout=, -U --other-user=, -A --askpass, -b --background, -B --bell, -E, --preserve-env?, -e --edit, -H --set-home,
+		-i --login, -s --shell, -K --remove-timestamp, -k --reset-timestamp, -l --list, -n --non-interactive, -N --no-update,
+		-P --preserve-groups, -S --stdin, -V --version, -v --validate, --help`,
+	StopAtOperand: true, Abbreviations: true,
+}
+
+func sudo(c *call.Call) {
+	args := sudoGrammar.Parse(c.Args)
+	child := call.Child{User: "root"}
+	if user, ok := args.Value("--user"); ok {
+		child.User = user
+	}
+	child.Dir, _ = args.Value("--chdir")
+	child.Env, child.Args = cutSettings(args.Operands)
+	switch {
+	case args.Has("--list", "--version", "--help"):
+		c.Observe("list")
+	case args.Has("--edit") || c.Name == "sudoedit":
+		for _, path := range args.Operands {
+			files.Write(c, path, files.Edit, word.Unknown)
+		}
+	case len(child.Args) > 0:
+		if args.Understood() {
+			c.Respell(args.CanonicalOptions())
+		}
+		c.Anywhere()
+		c.Exec(child)
+	case args.Has("--login", "--shell"):
+		userShell(c, child)
+	}
+}
+
+var suGrammar = argv.Grammar{
+	Options: `-c --command=, --session-command=, -u --user=, -g --group=, -G --supp-group=, -s --shell=, -w --whitelist-environment=,
+		-l --login, -m -p --preserve-environment, -f --fast, -P --pty, -h --help, -V --version`,
+	Abbreviations: true,
+}
+
+func su(c *call.Call) {
+	args := c.Parse(&suGrammar)
+	operands := slices.DeleteFunc(slices.Clone(args.Operands), func(each string) bool { return each == "-" })
+	child := call.Child{User: "root"}
+	if user, ok := args.Value("--user"); ok {
+		child.User, child.Args = user, operands
+	} else if len(operands) > 0 {
+		child.User = operands[0]
+	}
+	switch commands := args.Values("--command", "--session-command"); {
+	case args.Has("--help", "--version"):
+		c.Observe("help")
+	case len(commands) > 0:
+		c.Script(commands[len(commands)-1], child)
+	case len(child.Args) > 0:
+		c.Exec(child)
+	default:
+		userShell(c, child)
+	}
+}
+
+// userShell judges starting another user's shell.
+func userShell(c *call.Call, child call.Child) {
+	if c.Piped {
+		child.Args = []string{"sh"}
+		c.Exec(child)
+		return
+	}
+	c.Opaque("what is typed into the shell is not seen")
+	c.Do(action.Action{
+		Category: action.IdentityAuthority, System: "process", Operation: "become", Target: child.User,
+		Traits: []action.Trait{action.Impersonation}, Summary: "starts a shell as " + child.User + ", whose input is not seen",
+	})
+}

@@ -1,0 +1,41 @@
+package unix
+
+import (
+	"slices"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+var gateGrammar = argv.Grammar{Options: "--dir=, --home=, -h --help"}
+
+// gate judges an agent's use of caveat itself. It is code, so that no pack can loosen it, and it
+// lists what is harmless, so that a new command is refused until it is listed.
+func gate(c *call.Call) {
+	args := gateGrammar.Parse(c.Args)
+	if len(args.Operands) == 0 && args.Understood() || len(c.Args) == 1 && c.Args[0] == "--version" {
+		return
+	}
+	command := word.Unknown
+	if len(args.Operands) > 0 && !slices.ContainsFunc(args.Options, func(o argv.Option) bool { return o.Unknown && o.Before == 0 }) {
+		command = args.Operands[0]
+	}
+	switch command {
+	case "explain", "log", "show", "verify", "approvals", "replay", "pack", "help", "version", "completion", "checkpoint", "key":
+	case "export":
+		for _, path := range args.Operands[1:] {
+			files.Write(c, path, files.Replace, word.Data)
+		}
+	default:
+		if len(c.Args) == 2 && args.Has("--help") {
+			return
+		}
+		c.Do(action.Action{
+			Category: action.PolicyDegradation, System: "caveat", Operation: command, Traits: []action.Trait{action.OwnGate},
+			Summary: "runs caveat " + command + ", which only a person may do",
+		})
+	}
+}

@@ -1,0 +1,117 @@
+package unix
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+var xargsGrammar = argv.Grammar{
+	Options: `-0 --null, -a --arg-file=, -d --delimiter=, -E=, -e --eof?, -I=, -i --replace?, -J=, -L=, -l --max-lines?, -n --max-args=,
+		-P --max-procs=, -s --max-chars=, -R=, -S=, -o --open-tty, -p --interactive, -r --no-run-if-empty, -x --exit, --process-slot-var=,
+		--show-limits, --help, --version`,
+	Cosmetic: "-t --verbose", StopAtOperand: true, Abbreviations: true,
+}
+
+func xargs(c *call.Call) {
+	if asksForHelp(c) {
+		return
+	}
+	args := c.Parse(&xargsGrammar)
+	text := input(c)
+	if path, ok := args.Value("--arg-file"); ok {
+		text = files.Read(c, path)
+	}
+	command := args.Operands
+	if len(command) == 0 {
+		command = []string{"echo"}
+	}
+	marker := ""
+	if args.Has("--replace") {
+		marker = "{}"
+	}
+	for _, given := range args.Values("-I", "-J", "--replace") {
+		marker = given
+	}
+	items := splitItems(text, args, marker != "")
+	batch, _ := args.Value("--max-args")
+	if marker == "" && batch != "1" && !args.Has("-L", "--max-lines") {
+		c.Exec(call.Child{Args: slices.Concat(command, items), NoStdin: true})
+		return
+	}
+	if marker == "" && len(items) > 1 && batch != "1" {
+		c.Exec(call.Child{Args: slices.Concat(command, items), NoStdin: true})
+	}
+	for _, item := range items {
+		c.Exec(call.Child{Args: substitute(command, marker, item), NoStdin: true})
+	}
+}
+
+func splitItems(text string, args *argv.Args, byLine bool) []string {
+	delimiter, delimited := args.Value("--delimiter")
+	exact := delimited || args.Has("--null")
+	if !exact && strings.ContainsAny(text, `"'\`) && !byLine {
+		text = strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(text)
+	}
+	items := strings.FieldsFunc(text, func(r rune) bool {
+		return r == 0 || r == '\n' || delimiter == string(r) || !exact && !byLine && unicode.IsSpace(r)
+	})
+	if len(items) == 0 && (byLine || args.Has("--max-args", "-L", "--max-lines")) {
+		return []string{word.Unknown}
+	}
+	return items
+}
+
+// substitute puts the item where the marker is, or at the end if there is no marker.
+func substitute(command []string, marker, item string) []string {
+	if marker == "" {
+		return append(slices.Clone(command), item)
+	}
+	args := make([]string, len(command))
+	for i, arg := range command {
+		args[i] = strings.ReplaceAll(arg, marker, item)
+	}
+	return args
+}
+
+var parallelGrammar = argv.Grammar{
+	Options: `-j -P --jobs=, -a --arg-file=, -I=, -n --max-args=, -N --max-replace-args=, -S --sshlogin=, -d --delimiter=, -C --colsep=,
+		--joblog=, --results=, --delay=, --timeout=, --halt=, --retries=, --block=, --workdir=, --dry-run, -0 --null, -k --keep-order,
+		-q --quote, -X, -m, --pipe, --bar, --eta, --progress, --tag, -u --ungroup, --line-buffer, --will-cite, -v`,
+	StopAtOperand: true,
+}
+
+// parallel judges GNU parallel, which gives its command to a shell.
+func parallel(c *call.Call) {
+	args := c.Parse(&parallelGrammar)
+	if asksForHelp(c) || args.Has("--dry-run") {
+		return
+	}
+	command, items := args.Operands, strings.FieldsFunc(input(c), func(r rune) bool { return r == 0 || r == '\n' })
+	if i := slices.IndexFunc(command, func(each string) bool { return strings.HasPrefix(each, ":::") }); i >= 0 {
+		command, items = command[:i], command[i+1:]
+		if args.Operands[i] != ":::" {
+			items = []string{word.Data}
+		}
+	}
+	child := call.Child{NoStdin: true}
+	if host, ok := args.Value("--sshlogin"); ok {
+		child.Host = &call.Host{Name: host}
+	}
+	text := strings.Join(command, " ")
+	if !strings.Contains(text, "{") {
+		text += " {}"
+	}
+	for _, item := range items {
+		if child.Args = []string{c.Name, item}; len(command) == 0 {
+			c.Script(item, child)
+		} else if item != ":::" {
+			c.Script(strings.NewReplacer("{}", `"$1"`, "{1}", `"$1"`, "{.}", `"${1%.*}"`, "{/}", `"${1##*/}"`, "{2}", `"$1"`).Replace(text), child)
+		}
+	}
+}
