@@ -10,6 +10,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/secret"
+	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
 // The bounds on what an act spells out. What lies past one is kept as a digest, so it still separates acts.
@@ -48,6 +49,10 @@ func seal(trace *call.Trace, event action.Event, flow action.Step) action.Act {
 	for _, input := range trace.Inputs {
 		act.Inputs = append(act.Inputs, action.Input{Name: s.exact(input.Name), Value: s.exact(input.Value)})
 	}
+	// The session's history is stored too. Forgetting that it made a file only costs a question.
+	trace.Marks = slices.DeleteFunc(trace.Marks, func(mark workspace.Mark) bool {
+		return mark.Kind != workspace.Kept && s.plain(mark.Path) != mark.Path
+	})
 	for i, gap := range trace.Gaps {
 		trace.Gaps[i] = s.plain(gap)
 	}

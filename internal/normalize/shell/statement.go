@@ -39,6 +39,7 @@ func (e *evaluator) statement(statement *syntax.Stmt, f frame, states []state) o
 	if background {
 		f.spawns++
 		e.backgrounds++
+		defer func(pauses int) { e.pauses = pauses }(e.pauses) // a job's sleep holds nothing up
 	}
 	f.tested = f.tested || statement.Negated
 	if !f.linked || statement.Negated || background {
