@@ -39,8 +39,9 @@ func Redis(in *pack.Invocation) {
 		if !ok {
 			text = word.Unknown
 		}
+		unquote := strings.NewReplacer(`"`, "", "'", "")
 		for line := range strings.Lines(text) {
-			if fields := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line)); len(fields) > 0 && !in.Late() {
+			if fields := strings.Fields(unquote.Replace(line)); len(fields) > 0 && !in.Late() {
 				t.redisCommand(fields)
 			}
 		}

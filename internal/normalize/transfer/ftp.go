@@ -53,8 +53,11 @@ func (s *ftpSession) line(line string) {
 			s.c.Script(shell, call.Child{NoStdin: true})
 			return
 		}
-		end := strings.IndexAny(line+";", ";&")
-		if words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line[:end])); len(words) > 0 {
+		end := strings.IndexAny(line, ";&")
+		if end < 0 {
+			end = len(line)
+		}
+		if words := strings.Fields(strings.ReplaceAll(strings.ReplaceAll(line[:end], `"`, ""), "'", "")); len(words) > 0 {
 			s.command(strings.ToLower(words[0]), words[1:])
 		}
 		line = strings.TrimLeft(line[end:], ";& \t")
