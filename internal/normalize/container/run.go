@@ -255,6 +255,10 @@ func copyFiles(in *pack.Invocation) {
 		files.Send(in.Call, source)
 		in.Do(action.Action{Category: action.DataBoundary, System: "docker", Operation: "copy", Target: server + "/" + dest, Summary: "copies " + source + " to " + dest + " on " + server})
 	default:
+		// Once inside, nothing shows that the file is a credential.
+		if !inside(source) && files.IsCredential(in.Call, source) {
+			files.Search(in.Call, source)
+		}
 		in.Do(action.Action{Category: action.Build, System: "docker", Operation: "copy", Target: dest})
 	}
 }

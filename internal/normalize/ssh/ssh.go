@@ -11,6 +11,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/guess"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -98,7 +99,8 @@ func Sshpass(c *call.Call) {
 
 func session(c *call.Call, host *call.Host, destination, command string, piped bool) {
 	input := ""
-	if piped {
+	// In a loop that reads host names, the input is only the rest of that list.
+	if piped && (c.Stdin != word.Data || !word.From(destination, word.Data)) {
 		input = c.Stdin
 	}
 	child := call.Child{Host: host, NoStdin: !piped}
@@ -116,8 +118,16 @@ func session(c *call.Call, host *call.Host, destination, command string, piped b
 		return
 	}
 	c.Observe("connect")
+	before := len(c.Actions)
 	output := c.Shell.Script(cmp.Or(command, "sh"), child)
 	c.Print(word.Derived(output, word.Network))
+	// A script over there can never be read, so its name is all that there is to go by.
+	for _, a := range slices.Clone(c.Actions[before:]) {
+		if a.Category == action.Unknown && strings.HasPrefix(a.Target, "/") {
+			name := path.Base(a.Target)
+			guess.Unread(c, name+" on "+destination, []string{strings.TrimSuffix(name, path.Ext(name))})
+		}
+	}
 }
 
 // pipedScript returns the text of a script file that is fed to a remote shell, which is then an

@@ -208,7 +208,7 @@ func (m *justModule) fallBack(words []string) []string {
 			return newJustModule(m.c, m.args, file).invoke(words)
 		}
 	}
-	missing(m.c, "recipe", cmp.Or(words[0], "default"))
+	missing(m.c, "recipe", cmp.Or(words[0], "default"), words[1:]...)
 	return nil
 }
 

@@ -51,7 +51,7 @@ func (p *miseProject) invoke(words, env []string) {
 	}
 	tasks := p.find(strings.TrimPrefix(name, ":"))
 	if len(tasks) == 0 {
-		missing(p.c, "mise task", name)
+		missing(p.c, "mise task", name, args...)
 	}
 	for _, each := range tasks {
 		if key := strings.Join(slices.Concat([]string{each.name, each.file}, args, env), "\x00"); !p.done[key] {

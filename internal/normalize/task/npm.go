@@ -62,7 +62,7 @@ func packageRun(in *pack.Invocation) {
 	case name == "start" && find(in.Call, startDir(in), "server.js") != "":
 		in.Exec(call.Child{Args: []string{"node", "server.js"}, Dir: startDir(in)})
 	default:
-		missing(in.Call, "script", name)
+		missing(in.Call, "script", name, in.With[1:]...)
 	}
 }
 
@@ -113,9 +113,10 @@ func packageRunOrExec(in *pack.Invocation) {
 	case findUp(in.Call, dir, "node_modules/.bin/"+name) != "":
 		in.Exec(call.Child{Args: in.With, Dir: dir})
 	default:
-		missing(in.Call, "script", name)
-		// No package installs a program with a colon in its name, or one named test.
-		if !strings.Contains(name, ":") && word.Known(name) && name != "test" {
+		missing(in.Call, "script", name, in.With[1:]...)
+		// These are the names of scripts, and of no program that a package installs.
+		usual := strings.Contains(name, ":") || slices.Contains([]string{"build", "dev", "start", "test", "lint", "format", "check", "typecheck", "clean", "preview", "watch"}, name)
+		if !usual && word.Known(name) {
 			in.Exec(call.Child{Args: in.With, Dir: dir})
 		}
 	}

@@ -40,8 +40,9 @@ func follow(c *call.Call, file, name string, body func()) {
 const maxTasks = 2000
 
 // missing records a task whose text was not found. Only then does its name count, and only against it.
-func missing(c *call.Call, kind, name string) {
-	if what := "the " + kind + " " + name; !guess.Unread(c, what, []string{name}) {
+func missing(c *call.Call, kind, name string, args ...string) {
+	rehearses := matches("*[-:_]dry*", name) || slices.Contains(args, "--dry-run") || slices.Contains(args, "--help")
+	if what := "the " + kind + " " + name; rehearses || !guess.Unread(c, what, []string{name}) {
 		c.Unseen(name, "runs "+what+", which caveat cannot find")
 	}
 }
