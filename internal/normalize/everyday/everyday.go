@@ -26,6 +26,10 @@ func Via(name string) pack.Via {
 		return func(in *pack.Invocation) {
 			typeIn(in, strings.NewReplacer(`\n`, "\n", `\r`, "\n", "^M", "\n").Replace(strings.Join(in.With, " ")))
 		}
+	case "ls":
+		return list
+	case "select-lines":
+		return selectLines
 	case "patch":
 		return patch
 	case "printenv":

@@ -3,6 +3,7 @@ package everyday
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
@@ -82,6 +83,9 @@ func namePattern(in *pack.Invocation, pattern string) string {
 	if text == word.Any || strings.ContainsAny(text, `\*+?()[]{}|^$`) {
 		return word.Star
 	}
+	if in.Parsed.Has("--ignore-case") || !in.Parsed.Has("--case-sensitive") && text == strings.ToLower(text) {
+		text = eitherCase(text)
+	}
 	if !anchored {
 		text = word.Star + text
 	}
@@ -89,4 +93,16 @@ func namePattern(in *pack.Invocation, pattern string) string {
 		text += word.Star
 	}
 	return text
+}
+
+func eitherCase(text string) string {
+	var pattern strings.Builder
+	for _, r := range text {
+		if lower, upper := unicode.ToLower(r), unicode.ToUpper(r); lower != upper {
+			pattern.WriteString(word.Bracket + string(lower) + string(upper) + "]")
+		} else {
+			pattern.WriteRune(r)
+		}
+	}
+	return pattern.String()
 }

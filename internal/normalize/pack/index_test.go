@@ -36,7 +36,7 @@ func TestEveryNameLoadsFromOnePack(t *testing.T) {
 }
 
 func BenchmarkFirstLoad(b *testing.B) {
-	for _, name := range []string{"ls", "grep", "rm", "unlisted"} {
+	for _, name := range []string{"ls", "grep", "aws", "kubectl", "gh", "unlisted"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				NewLibrary("").Handler(name)
