@@ -122,7 +122,7 @@ func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
 	case slices.Contains(strings.Fields(summarisers), c.Name):
 		return word.Unknown
 	case c.Printed() || filters && word.From(c.Stdin, word.Secret):
-		if c.Shown {
+		if c.Shown && !slices.ContainsFunc(e.trace.Actions, func(a action.Action) bool { return a.Has(action.Credential) }) {
 			c.Do(action.Action{
 				Category: action.SecretAccess, System: "process", Operation: "print",
 				Traits: []action.Trait{action.Credential}, Summary: "shows the agent a credential",
