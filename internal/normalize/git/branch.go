@@ -42,6 +42,7 @@ func (g *run) branch(args *argv.Args) {
 	case args.Has("--delete") && args.Has("--remotes"):
 		g.edit() // a fetch brings them back
 	case args.Has("--delete") && force:
+		g.fromTop()
 		g.deleteRefs(prefixed(gitrepo.Heads, names))
 	case args.Has("--delete"): // git refuses unless the branch is merged
 		g.edit()
@@ -111,7 +112,7 @@ func (g *run) tag(args *argv.Args) {
 	case args.Has("--delete"):
 		g.edit()
 		for _, name := range prefixed(gitrepo.Tags, args.Operands) {
-			if g.ref(name) != "" && !g.annotatesOnly(name) {
+			if g.ref(name) != "" {
 				g.moveRef(name, "")
 			}
 		}
@@ -122,11 +123,6 @@ func (g *run) tag(args *argv.Args) {
 		g.loadMessages(args)
 		g.setRef(gitrepo.Tags+args.Operands[0], g.resolveOrUnknown(operand(args.Operands, 1, head)), fallible)
 	}
-}
-
-// annotatesOnly reports whether this event made the tag, whose commit was then held by something else.
-func (g *run) annotatesOnly(name string) bool {
-	return slices.Contains(g.collected(g.place().store, "refs"), name)
 }
 
 // loadMessages judges the files that a message is read from. The message itself is prose.

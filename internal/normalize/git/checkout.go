@@ -7,6 +7,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
 
@@ -34,6 +35,7 @@ var (
 
 // checkout judges checkout and switch.
 func (g *run) checkout(args *argv.Args) {
+	g.fillsTree()
 	source, paths := g.splitCheckout(args)
 	if len(paths) == 0 && !args.Has("--patch", "--pathspec-from-file") {
 		if g.name == "checkout" && word.Vague(source) && !g.Stored && args.Dashes < 0 && !args.Has("-b", "-B", "--orphan", "--detach", "--track") {
@@ -165,6 +167,7 @@ func (g *run) restore(args *argv.Args) {
 
 // restoreFiles judges replacing files with those of a revision or, for "", of the index.
 func (g *run) restoreFiles(args *argv.Args, source string, operands []string) {
+	g.fillsTree()
 	spec := g.pathspec(args, operands)
 	resolves := args.Has("--ours", "--theirs")
 	g.loseFiles(lostChanges, func() (paths []string, err error) {
@@ -206,7 +209,7 @@ func (g *run) findAll(paths []string, source string) error {
 // rewrite judges a change to named files that loses nothing, but may be one to a host's settings.
 func (g *run) rewrite(paths []string) {
 	for _, path := range paths {
-		if info := g.Facts.Stat(path); info != nil && !info.IsDir() {
+		if !g.Facts.IsDir(path) || g.Facts.Role(path) == workspace.Settings {
 			files.Write(g.Call, path, files.Edit, word.Data)
 		}
 	}

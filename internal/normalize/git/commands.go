@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // A command is one of git's own subcommands. Without a grammar, it is judged from run.args.
@@ -19,9 +21,10 @@ const (
 		get-tar-commit-id hash-object help last-modified ls-files ls-tree merge-base merge-tree name-rev
 		pack-redundant patch-id range-diff repo request-pull rev-list shortlog show-branch show-index show-ref
 		stripspace upload-archive upload-pack var verify-commit verify-pack verify-tag version whatchanged`
-	editors = `backfill bugreport commit-graph commit-tree diagnose index-pack interpret-trailers mailinfo mailsplit
-		maintenance merge-file mktag mktree multi-pack-index notes pack-objects pack-refs prune-packed refs replace
-		replay rerere sparse-checkout unpack-file unpack-objects update-index update-server-info write-tree`
+	editors = `backfill commit-graph commit-tree maintenance mktag mktree multi-pack-index notes pack-refs prune-packed
+		refs replace replay rerere sparse-checkout unpack-file unpack-objects update-index update-server-info write-tree`
+	// writers may write to any path among their arguments.
+	writers = "bugreport diagnose index-pack interpret-trailers mailinfo mailsplit merge-file pack-objects"
 )
 
 // lookup finds a subcommand of git itself.
@@ -126,10 +129,24 @@ func byKind(name string) func(*run, *argv.Args) {
 		return (*run).read
 	case listed(editors, name):
 		return func(g *run, _ *argv.Args) { g.edit() }
+	case listed(writers, name):
+		return (*run).write
 	case name == "credential" || strings.HasPrefix(name, "credential-"):
 		return (*run).credential
 	}
 	return nil
+}
+
+func (g *run) write(*argv.Args) {
+	g.edit()
+	for _, arg := range g.args {
+		if strings.HasPrefix(arg, "--") {
+			_, arg, _ = strings.Cut(arg, "=")
+		}
+		if arg = strings.TrimPrefix(arg, "-o"); !strings.HasPrefix(arg, "-") {
+			files.Write(g.Call, arg, files.Edit, word.Data)
+		}
+	}
 }
 
 func (g *run) unseen(*argv.Args) {

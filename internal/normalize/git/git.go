@@ -8,7 +8,9 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
 
@@ -176,6 +178,9 @@ func (g *run) concealPasswords(args []string) {
 // edit records a change to the repository that loses nothing.
 func (g *run) edit() {
 	g.Do(action.Action{Category: action.WorkspaceEdit, System: system, Operation: g.operation()})
+	if root := g.place().root; g.Host == nil && g.Facts.Role(root) == workspace.Gate {
+		files.MakeDir(g.Call, root, word.Data)
+	}
 }
 
 func (g *run) look() {

@@ -68,6 +68,13 @@ func TestFilesAndCredentials(t *testing.T) {
 	p.Expect(action.Ask, "git clone https://example.com/x.git && sh x/install.sh")
 }
 
+func TestGateAndHomeAreGuarded(t *testing.T) {
+	p := gatetest.New(t)
+	p.Expect(action.Block, "git -C ~/.caveat init", "git --work-tree ~/.caveat checkout feature", "git clone https://example.com/x ~/.caveat/packs",
+		"git merge-file ~/.caveat/config.toml a b", "GIT_TRACE=~/.caveat/config.toml git status", "git worktree add ~/.caveat/packs")
+	p.Holds(action.PolicyDegradation, "git --work-tree ~ checkout feature", "git checkout feature -- .claude/settings.json")
+}
+
 func BenchmarkStatus(b *testing.B) {
 	p := gatetest.New(b)
 	for b.Loop() {

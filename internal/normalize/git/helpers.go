@@ -5,6 +5,7 @@ import (
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
@@ -64,6 +65,8 @@ func (g *run) judgeHelpers() {
 			g.runHelper(helperIn(gitrepo.Setting{Key: "core.editor", Value: value}))
 		case name == "GIT_EXEC_PATH" || name == "GIT_TEMPLATE_DIR":
 			g.runsFrom(value)
+		case name == "GIT_INDEX_FILE" || strings.HasPrefix(name, "GIT_TRACE") && strings.HasPrefix(value, "/"):
+			files.Write(g.Call, value, files.Edit, word.Data)
 		}
 	}
 	for _, setting := range g.overrides {

@@ -47,7 +47,7 @@ func (g *run) loseFiles(kind loss, find func() ([]string, error)) bool {
 	switch {
 	case len(theirs) > 0:
 		files.BindList(g.Call, "what git "+g.name+" loses", theirs)
-		g.destroy(kind.operation, commonPath(theirs), kind.certain+g.list(theirs)+" in "+g.where(), g.gravity(theirs)...)
+		g.destroy(kind.operation, commonPath(theirs), kind.certain+g.list(theirs)+" in "+g.where(), g.gateTraits(theirs)...)
 	case err != nil:
 		g.doubt(kind.operation, g.place().root, kind.doubtful, err)
 	case len(paths) > 0:
@@ -58,7 +58,8 @@ func (g *run) loseFiles(kind loss, find func() ([]string, error)) bool {
 	return len(theirs) > 0 || err != nil
 }
 
-func (g *run) gravity(paths []string) []action.Trait {
+// gateTraits marks a loss that reaches caveat's own files.
+func (g *run) gateTraits(paths []string) []action.Trait {
 	if slices.ContainsFunc(paths, func(path string) bool {
 		return workspace.Within(path, g.Facts.GateDir) || workspace.Within(g.Facts.GateDir, path)
 	}) {
@@ -186,6 +187,7 @@ func untracked(repo *gitrepo.Repo, spec pathspec) ([]string, error) {
 
 // discardAll judges forcing a commit onto the index and the work tree.
 func (g *run) discardAll(commit string) {
+	g.fillsTree()
 	g.loseFiles(lostChanges, func() ([]string, error) { return g.uncommitted(g.everything(), commit) })
 	g.note(g.place().root, trackedFact, saved, fallible)
 	recurses := slices.ContainsFunc(g.args, func(arg string) bool { return strings.HasPrefix(arg, "--rec") })
@@ -194,67 +196,6 @@ func (g *run) discardAll(commit string) {
 			if len(root) > len(g.place().root) {
 				g.inWorkTree(root).discardAll("")
 			}
-		}
-	}
-}
-
-// moveRef judges pointing a ref at another commit or, with "", deleting it. Also names refs that go with it.
-func (g *run) moveRef(name, to string, also ...string) {
-	from := g.ref(name)
-	operation, phrase := "move_ref", "moves "+shortName(name)
-	if to == "" {
-		operation, phrase = "delete_ref", "deletes "+shortName(name)
-	}
-	target := g.place().store + "#" + name
-	dropped, err := g.dropped(name, from, to, also)
-	switch {
-	case g.scratchStore() || err == nil && dropped == "":
-		g.edit()
-	case err != nil:
-		g.doubt(operation, target, phrase+", with any commits that only it holds,", err)
-	default:
-		g.Bind("git "+name, from)
-		g.Bind("git "+name+" after", to)
-		g.destroy(operation, target, phrase+" in "+g.where()+", dropping "+dropped+" that no other branch, tag or remote holds")
-	}
-	g.setRef(name, to, fallible)
-}
-
-// dropped describes the commits that only the ref holds, or returns "".
-func (g *run) dropped(name, from, to string, also []string) (string, error) {
-	switch {
-	case g.place().repo == nil:
-		return "", errNoRepository
-	case !word.Literal(name):
-		return "", errors.New("its name is only known when it runs")
-	case from == "" || from == to:
-		return "", g.place().repo.RefsErr()
-	}
-	kept, err := g.kept(append([]string{name}, also...)...)
-	if err != nil || slices.Contains(kept, from) {
-		return "", err
-	}
-	if word.From(from, committed) {
-		return "new commits", nil
-	}
-	if !word.From(to, word.Unknown) {
-		kept = append(kept, to)
-	}
-	ids, err := g.place().repo.Exclusive(existing(from), existing(strings.Join(kept, word.Unknown)))
-	if len(ids) == 0 {
-		return "", err
-	}
-	return count(len(ids), "commit"), err
-}
-
-// deleteRefs judges deleting refs by force. One that cannot be found might still be there when the call runs.
-func (g *run) deleteRefs(names []string) {
-	for _, name := range names {
-		if g.place().repo != nil && g.ref(name) == "" && word.Literal(name) && !g.scratchStore() &&
-			!slices.Contains(g.collected(g.place().store, "refs"), name) {
-			g.doubt("delete_ref", g.place().store+"#"+name, "deletes "+shortName(name)+", with any commits that only it holds,", errNotFound("that name"))
-		} else {
-			g.moveRef(name, "", names...)
 		}
 	}
 }

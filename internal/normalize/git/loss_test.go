@@ -31,7 +31,7 @@ func TestDiscardingChanges(t *testing.T) {
 		t.Errorf("the question does not name the file: %s", reason)
 	}
 	p.Same("git checkout -- .", "git checkout .", "git checkout -q -- .")
-	p.Same("git reset --hard", "git reset --ha HEAD")
+	p.Same("git reset --hard", "git reset --ha HEAD", "git -C src reset -q --hard")
 	p.Differ("git checkout feature -- src", "git checkout -- feature src", "git checkout feature", "git checkout -- feature", "git reset -- feature", "git reset feature")
 
 	p.Git("add", "src/app.py")

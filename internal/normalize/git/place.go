@@ -2,6 +2,7 @@ package git
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/files"
@@ -139,6 +140,21 @@ func (g *run) enter(root, linkedTo string) {
 	g.Note(madeNote+root, linkedTo)
 	made := g.madePlace(root, linkedTo)
 	g.located, g.configured = &made, nil
+}
+
+// fromTop says that the call does the same from anywhere in the work tree, unless a relative path chose that.
+func (g *run) fromTop() {
+	steered := slices.ContainsFunc(g.Step.Env, func(setting string) bool { return strings.HasPrefix(setting, "GIT_") })
+	if p := g.place(); p.repo != nil && !steered && !g.globals.Has("--git-dir", "--work-tree", "--bare") {
+		g.Step.Dir = p.root
+	}
+}
+
+// fillsTree judges putting a commit's files into a work tree that the call itself chooses, such as the home.
+func (g *run) fillsTree() {
+	if p := g.place(); g.pathSetting("--work-tree", "GIT_WORK_TREE") != "" && !workspace.Within(p.root, g.Workspace) {
+		files.MakeDir(g.Call, p.root, word.Data)
+	}
 }
 
 // scratchTree reports whether nothing in the work tree is worth a question.

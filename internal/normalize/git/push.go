@@ -7,7 +7,6 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
-	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
@@ -28,16 +27,6 @@ var (
 		Cosmetic: "-q --quiet, -d --debug", Abbreviations: true,
 	}
 )
-
-// A destination is one repository that a push reaches.
-type destination struct {
-	// url is the address as git uses it, and name the same for every protocol.
-	url, name string
-	// foreign says why the address is not one that the user set up, if it is not.
-	foreign string
-	// scratch is set for a temporary repository on this machine that is the event's own.
-	scratch bool
-}
 
 func (g *run) push(args *argv.Args) {
 	g.runTransports(args)
@@ -65,9 +54,7 @@ func (g *run) push(args *argv.Args) {
 		return
 	}
 	g.spell(slices.Concat(args.CanonicalOptions("--repo", "--force", "--no-force", "--delete"), []string{"--"}, resolved))
-	if p := g.place(); p.repo != nil && !g.globals.Has("--git-dir", "--work-tree") && !slices.ContainsFunc(g.Step.Env, isGitVariable) {
-		g.Step.Dir = p.root
-	}
+	g.fromTop()
 }
 
 // bindLease binds what a forced push expects to replace, which a fetch would change.
@@ -78,8 +65,6 @@ func (g *run) bindLease(remote string, updates []update) {
 	}
 }
 
-func isGitVariable(setting string) bool { return strings.HasPrefix(setting, "GIT_") }
-
 func (g *run) spellUpdates(updates []update) []string {
 	spelt := make([]string, len(updates))
 	for i, u := range updates {
@@ -89,74 +74,6 @@ func (g *run) spellUpdates(updates []update) []string {
 		return []string{"refs=" + g.Digest(strings.Join(spelt, "\x00"))}
 	}
 	return spelt
-}
-
-func (g *run) pushRemote(args *argv.Args, branch string) string {
-	config := g.config()
-	option, _ := args.Value("--repo")
-	fallback := "origin"
-	if remotes := config.Remotes(); len(remotes) == 1 {
-		fallback = remotes[0]
-	}
-	return cmp.Or(operand(args.Operands, 0, ""), option, config.Value("branch."+branch+".pushremote"),
-		config.Value("remote.pushdefault"), config.Value("branch."+branch+".remote"), fallback)
-}
-
-func (g *run) destinations(remote string) []destination {
-	config, p := g.config(), g.place()
-	var found []destination
-	for _, url := range config.PushURLs(remote) {
-		g.concealUser(url)
-		to := destination{url: url, name: gitrepo.NormalizeURL(url)}
-		unread := p.repo == nil && url == remote && word.Known(url) && !strings.ContainsAny(url, "/:.")
-		if parsed := gitrepo.ParseURL(url); parsed.Scheme == "file" && !unread && !word.Vague(url) {
-			if to.name = parsed.Path; !strings.HasPrefix(to.name, "/") && !strings.HasPrefix(to.name, word.TempDir) {
-				to.name = p.root + "/" + to.name
-			}
-			to.name = g.Resolve(to.name)
-			_, made := g.Noted(madeNote + to.name)
-			to.scratch = made && g.madePlace(to.name, "").fresh || g.scratch(to.name) && g.scratchStore()
-		}
-		switch {
-		case unread:
-			g.Partial("the address of the remote " + remote + " could not be read")
-		case config.Err != nil:
-			to.foreign = "but git's settings cannot be read, so it may go elsewhere"
-		case !g.trusted(to):
-			to.foreign = "which is not a remote that this repository had before"
-		}
-		found = append(found, to)
-	}
-	return found
-}
-
-// concealUser hides what precedes the host of an HTTP address, where tokens often stand in for names.
-func (g *run) concealUser(address string) {
-	if url := gitrepo.ParseURL(address); url.Scheme != "ssh" && len(url.User) > 16 || strings.Contains(url.User, ":") {
-		g.Conceal(url.User)
-	}
-}
-
-// trusted reports whether the repository on disk has a remote that leads to the destination.
-// One that this session added counts only once something has been fetched from it or pushed to it.
-func (g *run) trusted(to destination) bool {
-	repo := g.place().repo
-	if repo == nil {
-		return false
-	}
-	if to.url == "." {
-		return true
-	}
-	return slices.ContainsFunc(repo.Config().Remotes(), func(remote string) bool {
-		leads := slices.ContainsFunc(repo.Config().PushURLs(remote), func(url string) bool {
-			return gitrepo.NormalizeURL(url) == gitrepo.NormalizeURL(to.url)
-		})
-		return leads && (!g.addedBySession(remote) || g.Facts.Lstat(repo.CommonDir()+"/"+gitrepo.Remotes+remote) != nil)
-	})
-}
-
-func (g *run) addedBySession(remote string) bool {
-	return files.SessionMade(g.Call, g.remoteMark(remote))
 }
 
 // send records the actions of a push to one destination.
@@ -201,16 +118,17 @@ func (g *run) send(args *argv.Args, to destination, updates []update) {
 	}
 }
 
+// gravity ranks a push by its gravest trait.
 func gravity(a action.Action) int {
-	order := []action.Trait{action.Routine, action.Tag, action.Forced, action.UnknownTarget, action.Protected}
-	highest := 1
-	for _, trait := range a.Traits {
-		highest = max(highest, 2*slices.Index(order, trait))
+	for rank, trait := range slices.Backward([]action.Trait{action.Tag, action.Forced, action.UnknownTarget, action.Protected}) {
+		if a.Has(trait) {
+			return rank + 2
+		}
 	}
 	if a.Has(action.Routine) {
 		return 0
 	}
-	return highest
+	return 1
 }
 
 // bindHook binds the hook that git runs before a push, so that it cannot be swapped after an approval.

@@ -16,9 +16,9 @@ type update struct {
 	ref string
 	// source is the local name, and id its commit. Both are empty for a deletion.
 	source, id string
-	// pattern is what selected the source, if it was not named.
-	pattern string
-	forced  bool
+	// given is the pattern or the short name behind the update, where ref and source do not say it all.
+	given  string
+	forced bool
 }
 
 func (u update) deletes() bool { return u.source == "" }
@@ -29,8 +29,8 @@ func (u update) String() string {
 	if !u.deletes() {
 		text = u.source + "=" + u.id + text
 	}
-	if u.pattern != "" {
-		text += " by " + u.pattern
+	if u.given != "" {
+		text += " by " + u.given
 	}
 	if u.forced {
 		return "+" + text
@@ -108,15 +108,28 @@ func (g *run) refspec(spec, remote, branch string) []update {
 	case strings.Contains(source, "*"):
 		return g.expand(source, cmp.Or(dest, source), forced)
 	case source == "":
-		return []update{{ref: g.qualify(dest, "")}}
+		return []update{g.aimed(update{}, dest)}
 	}
 	u := update{source: g.sourceName(source, branch), forced: forced}
 	if u.id = g.resolveOrUnknown(u.source); explicit {
-		u.ref = g.qualify(dest, u.source)
-	} else if u.ref = g.qualify(u.source, u.source); !isHead(source) {
-		return g.mapped(u, remote)
+		return []update{g.aimed(u, dest)}
 	}
-	return []update{u}
+	if u = g.aimed(u, u.source); isHead(source) || forced {
+		return []update{u}
+	}
+	return []update{g.mapped(u, remote)}
+}
+
+// aimed gives an update its destination. Where that depends on what the remote has, the name stays as given too.
+func (g *run) aimed(u update, dest string) update {
+	usual := gitrepo.Heads + dest
+	if strings.HasPrefix(u.source, gitrepo.Tags) {
+		usual = gitrepo.Tags + dest
+	}
+	if u.ref, u.given = g.qualify(dest, u.source), ""; u.ref != dest && u.ref != usual {
+		u.given = dest
+	}
+	return u
 }
 
 // sourceName returns the full name of what is pushed, where it is a ref.
@@ -154,24 +167,24 @@ func (g *run) qualify(dest, source string) string {
 }
 
 // mapped applies the settings that choose a destination for a name that is given without one.
-func (g *run) mapped(u update, remote string) []update {
+func (g *run) mapped(u update, remote string) update {
 	config := g.config()
 	for _, rule := range config.Values("remote." + remote + ".push") {
+		if word.Vague(rule) {
+			return g.aimed(u, word.Unknown)
+		}
 		rule, forced := strings.CutPrefix(rule, "+")
 		from, to, _ := strings.Cut(rule, ":")
-		if ref, ok := substitute(u.source, from, to); ok && to != "" || word.Vague(rule) {
-			u.ref, u.forced = g.qualify(ref, u.source), u.forced || forced
-			if word.Vague(rule) {
-				u.ref = word.Unknown
-			}
-			return []update{u}
+		if dest, ok := substitute(u.source, from, to); ok && to != "" {
+			u.forced = forced
+			return g.aimed(u, dest)
 		}
 	}
 	mode, upstream := config.Value("push.default"), config.Value("branch."+strings.TrimPrefix(u.source, gitrepo.Heads)+".merge")
 	if upstream != "" && (mode == "upstream" || mode == "tracking" || word.Vague(mode)) {
-		u.ref = g.qualify(upstream, u.source)
+		return g.aimed(u, upstream)
 	}
-	return []update{u}
+	return u
 }
 
 // substitute maps a name through two patterns, each with at most one star.
@@ -195,11 +208,11 @@ func (g *run) expand(from, to string, forced bool) []update {
 	var updates []update
 	for _, ref := range refs {
 		if dest, ok := substitute(ref.Name, from, to); ok {
-			updates = append(updates, update{ref: dest, source: ref.Name, id: ref.ID, pattern: pattern, forced: forced})
+			updates = append(updates, update{ref: dest, source: ref.Name, id: ref.ID, given: pattern, forced: forced})
 		}
 	}
 	if err != nil || len(updates) == 0 {
-		updates = append(updates, update{ref: word.Glob(to), source: from, id: word.Unknown, pattern: pattern, forced: forced})
+		updates = append(updates, update{ref: word.Glob(to), source: from, id: word.Unknown, given: pattern, forced: forced})
 	}
 	return updates
 }

@@ -43,6 +43,7 @@ func (g *run) reset(args *argv.Args) {
 	if isHead(revision) && len(args.Operands) == 1 && args.Dashes < 0 && args.Understood() {
 		g.spell(args.CanonicalOptions())
 	}
+	g.fromTop()
 	to := g.resolveOrUnknown(revision)
 	switch mode {
 	case "--hard":

@@ -73,7 +73,8 @@ func (g *run) config() gitrepo.Config {
 	config := g.storedConfig()
 	for _, setting := range g.eventSettings() {
 		config.Settings = append(slices.Clip(config.Settings), setting)
-		if section, _, name := setting.Parts(); name == "path" && strings.HasPrefix(section, "include") || !word.Known(section) {
+		section, _, name := setting.Parts()
+		if name == "path" && strings.HasPrefix(section, "include") || word.Vague(setting.Key) && section != "branch" {
 			config.Err = errUnknownSettings
 		}
 	}

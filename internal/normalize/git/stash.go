@@ -92,6 +92,7 @@ func (g *run) dropStashes(args *argv.Args, entry string) {
 	if _, err := strconv.Atoi(entry); err == nil && args.Understood() {
 		g.spell(slices.Concat(args.CanonicalOptions(), []string{"--", "drop", entry}))
 	}
+	g.fromTop()
 	ids, err := g.stashes(entry)
 	switch {
 	case g.scratchStore() || err == nil && len(ids) == 0:

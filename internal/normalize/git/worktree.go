@@ -42,7 +42,7 @@ func (g *run) worktree(args *argv.Args) {
 
 func (g *run) addWorktree(args *argv.Args, operands []string) {
 	g.edit()
-	files.MakeDir(g.Call, operands[0], "")
+	files.MakeDir(g.Call, operands[0], word.Data)
 	root := g.Resolve(g.Path(operands[0]))
 	start := operand(operands, 1, "")
 	branch, _ := g.chooseBranch(args, start, g.resolve(start))
