@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -127,10 +128,15 @@ func (g *run) tag(args *argv.Args) {
 
 // loadMessages judges the files that a message is read from. The message itself is prose.
 func (g *run) loadMessages(args *argv.Args) {
+	message := args.Values("--message")
 	for _, path := range args.Values("--file", "--template") {
-		if path != "-" {
-			files.Read(g.Call, path)
-		}
+		message = append(message, files.Read(g.Call, path))
+	}
+	if word.From(word.Derived(message...), word.Secret) {
+		g.Do(action.Action{
+			Category: action.SecretAccess, System: system, Operation: "record_credential", Target: g.place().store,
+			Traits: []action.Trait{action.Credential}, Summary: "puts a credential in a message in git's history",
+		})
 	}
 }
 

@@ -177,7 +177,11 @@ func (g *run) concealPasswords(args []string) {
 
 // edit records a change to the repository that loses nothing.
 func (g *run) edit() {
-	g.Do(action.Action{Category: action.WorkspaceEdit, System: system, Operation: g.operation()})
+	edit := action.Action{Category: action.WorkspaceEdit, System: system, Operation: g.operation()}
+	if g.Remote() {
+		edit.Traits, edit.Summary = []action.Trait{action.Routine}, "runs git "+g.name+" in "+g.where()
+	}
+	g.Do(edit)
 	if root := g.place().root; g.Host == nil && g.Facts.Role(root) == workspace.Gate {
 		files.MakeDir(g.Call, root, word.Data)
 	}

@@ -45,7 +45,10 @@ func (g *run) read(*argv.Args) {
 		case outside || g.name == "diff" && (strings.HasPrefix(arg, "/") || strings.HasPrefix(arg, "../")):
 			g.Draws(files.Search(g.Call, arg))
 		case (g.name == "show" || g.name == "cat-file") && strings.Contains(arg, ":") && !strings.Contains(arg, ":/"):
-			g.Draws(files.Read(g.Call, arg[strings.LastIndexByte(arg, ':')+1:]))
+			// An old version is not the file on disk, so writing it over that one is no mere edit.
+			if path := arg[strings.LastIndexByte(arg, ':')+1:]; files.IsCredential(g.Call, path) {
+				g.Draws(files.Read(g.Call, path))
+			}
 		}
 	}
 	if g.name == "merge-base" || g.name == "hash-object" || g.name == "describe" {
