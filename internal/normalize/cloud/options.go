@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // maxNames is as many options as a question has room for.
@@ -13,7 +15,7 @@ const maxNames = 4
 
 // readOptions reads what a cloud's thousands of options have in common. It conceals those that hold
 // passwords, and sets the variable resource from those that name what is acted on.
-// A first word among its arguments, such as "beta", moves to the variable track.
+// It binds the files that any argument names. A first word among its arguments, such as "beta", moves to the variable track.
 func readOptions(in *pack.Invocation) {
 	if operands := in.Parsed.Operands; len(operands) > 0 && slices.Contains(in.With, operands[0]) {
 		in.Set("track", operands[0])
@@ -31,6 +33,14 @@ func readOptions(in *pack.Invocation) {
 			names = append(names, name+" "+strings.Join(option.Values, " "))
 		}
 	}
+	for _, argument := range in.Expand("{operands} {values}") {
+		if path := argument[strings.LastIndexByte(argument, '@')+1:]; word.Literal(path) && in.Host == nil {
+			if info := in.Facts.Stat(in.Path(path)); info != nil && info.Mode().IsRegular() {
+				files.Bind(in.Call, path)
+			}
+		}
+	}
+	followSwitch(in, "project")
 	slices.Sort(names)
 	in.Set("resource", strings.Join(names[:min(len(names), maxNames)], ", "))
 }

@@ -26,6 +26,7 @@ func terraform(in *pack.Invocation) {
 	if in.Var("workspace") == "" {
 		selected, _ := in.Facts.Read(root + "/.terraform/environment")
 		in.Set("workspace", strings.TrimSpace(selected))
+		followSwitch(in, "workspace")
 	}
 	// Under .terraform, this file holds only the backend, which says whose state it is.
 	given := append(in.Parsed.Values("--var-file"), in.With...)

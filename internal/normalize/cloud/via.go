@@ -8,6 +8,10 @@ func Via(name string) pack.Via {
 	switch name {
 	case "cloud_options":
 		return readOptions
+	case "cloud_switch":
+		return switchDefault
+	case "azure":
+		return azure
 	case "cloud_query":
 		return passQuery
 	case "bucket_copy":

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
@@ -24,18 +25,12 @@ func api(in *pack.Invocation) {
 	request.Method, _ = in.Parsed.Value("--method")
 	request.Method = strings.TrimPrefix(request.Method, "=")
 	request.URL = address(in, fill(in, operands[0]))
-	if !strings.Contains(operands[0], "://") {
-		operands[0] = request.URL.String()
-	}
+	operands[0] = request.URL.String()
 
 	fields := map[string]string{}
 	for _, option := range in.Parsed.Options {
 		if option.Name == "--field" || option.Name == "--raw-field" || option.Name == "--form" {
-			name, value, _ := strings.Cut(option.Value(), "=")
-			web.Conceal(in.Call, option.Value())
-			if option.Name != "--raw-field" {
-				value = typed(in, name, value)
-			}
+			name, value := field(in, option)
 			if earlier, repeated := fields[name]; repeated {
 				value = word.Derived(earlier, value)
 			}
@@ -59,20 +54,27 @@ func api(in *pack.Invocation) {
 	web.Judge(in.Call, request)
 }
 
-// typed returns the value of a field that may name a file or hold placeholders.
-func typed(in *pack.Invocation, name, value string) string {
+// field reads "name=value". Unless it is raw, the value may name a file or hold placeholders.
+func field(in *pack.Invocation, option argv.Option) (name, value string) {
+	web.Conceal(in.Call, option.Value())
+	name, value, given := strings.Cut(option.Value(), "=")
 	path, named := strings.CutPrefix(value, "@")
 	switch {
+	case !given || option.Name == "--raw-field":
+		return name, value
 	case !named:
-		return fill(in, value)
+		value = fill(in, value)
+		option.Values[0] = name + "=" + value
+		web.Conceal(in.Call, option.Value())
+		return name, value
 	case path == "-":
-		return cmp.Or(in.Stdin, word.Unknown)
+		return name, cmp.Or(in.Stdin, word.Unknown)
 	case name == "query" && !files.IsCredential(in.Call, path):
 		if text, err := files.Load(in.Call, path); err == nil {
-			return text
+			return name, text
 		}
 	}
-	return files.Send(in.Call, path)
+	return name, files.Send(in.Call, path)
 }
 
 func address(in *pack.Invocation, endpoint string) web.URL {

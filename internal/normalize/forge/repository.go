@@ -29,7 +29,7 @@ func resolve(in *pack.Invocation) {
 	given, operands := in.Var("repo"), in.Operands()
 	if said("named") && len(operands) > 0 {
 		given = operands[0]
-		in.Parsed.Operands = slices.Concat(in.Words(), operands[1:])
+		operands[0] = repository(in, given)
 	}
 	if said("item") && len(operands) > 0 {
 		if address, number, ok := splitItem(operands[0]); ok {
@@ -40,7 +40,7 @@ func resolve(in *pack.Invocation) {
 	} else if said("branch") {
 		in.Set("item", branch(in))
 	}
-	if said("here") || in.Parsed.On("--delete-branch") && given == "" {
+	if said("here") || in.Parsed.On("--delete-branch") && !in.Parsed.Has("--repo") {
 		in.Set("folder", in.Dir)
 	}
 	name := repository(in, given)
