@@ -8,6 +8,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
@@ -49,7 +50,7 @@ func resolve(in *pack.Invocation) {
 
 	// Several items may be given, and any of them can be an address in another repository.
 	elsewhere := said("item") && slices.ContainsFunc(operands, func(operand string) bool { return strings.Contains(operand, "://") })
-	if said("own") && !elsewhere && owned(in, name) {
+	if said("own") && !elsewhere && (name == in.Workspace || web.OwnRepository(in.Call, name)) {
 		in.AddTraits(action.Routine)
 	}
 	if said("own") && word.From(word.Derived(in.Args...), word.Secret) {
@@ -130,15 +131,5 @@ func implied(in *pack.Invocation, site string) string {
 		}
 		first = cmp.Or(first, name)
 	}
-	return cmp.Or(onSite, first, repo.Root)
-}
-
-func owned(in *pack.Invocation, name string) bool {
-	repo := in.Facts.Repo(in.Workspace)
-	if repo == nil {
-		return false
-	}
-	return name == repo.Root || slices.ContainsFunc(repo.Config().Remotes(), func(remote string) bool {
-		return strings.EqualFold(gitrepo.NormalizeURL(repo.RemoteURL(remote)), name)
-	})
+	return cmp.Or(onSite, first, repo.Root) // without a remote, nothing can leave
 }

@@ -4,14 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
 
-// ownRepository reports whether a place such as "github.com/acme/shop" is a remote of the workspace.
-func (x *exchange) ownRepository(place string) bool {
-	repo := x.c.Facts.Repo(x.c.Workspace)
+// OwnRepository reports whether a place such as "github.com/acme/shop" is a remote of the workspace.
+func OwnRepository(c *call.Call, place string) bool {
+	repo := c.Facts.Repo(c.Workspace)
 	return repo != nil && slices.ContainsFunc(repo.Config().Remotes(), func(remote string) bool {
 		return strings.EqualFold(gitrepo.NormalizeURL(repo.RemoteURL(remote)), place)
 	})

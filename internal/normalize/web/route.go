@@ -162,7 +162,7 @@ func (x *exchange) apply(r *route, bound []string) action.Action {
 	for _, mark := range r.marks[1:] {
 		switch mark {
 		case "own":
-			if x.ownRepository(scope) {
+			if OwnRepository(x.c, scope) {
 				a.Traits = append(a.Traits, action.Routine)
 			}
 		case "proxied":
