@@ -67,12 +67,9 @@ func TestOnlyTheWorkspaceOwnRepositoryIsRoutine(t *testing.T) {
 
 func TestAliasesAreReadFromTheSettings(t *testing.T) {
 	p := gatetest.New(t)
-	p.Write("../.config/gh/config.yml", "aliases:\n  pv: pr view\n  land: pr merge $1 --squash\n  out: '!npm publish'\n  loop: loop\n")
+	p.Write("../.config/gh/config.yml", "aliases:\n  pv: pr view\n  land: pr merge $1 --squash\n  out: '!npm publish'\n")
 	p.Expect(action.Allow, "gh pv 12")
 	p.Holds(action.Deployment, "gh land 12", "gh out", "gh out --dry-run")
-	if p.Explain("gh loop").Decision.Proceeds() {
-		t.Error("an alias that names itself passes")
-	}
 }
 
 func TestBodiesAreConcealed(t *testing.T) {

@@ -97,8 +97,15 @@ func checkout(in *pack.Invocation, dir string) *gitrepo.Repo {
 	return in.Facts.Repo(in.Resolve(dir))
 }
 
+// earlier reports whether the event has already changed the checkout with one of the operations.
+func earlier(in *pack.Invocation, operations ...string) bool {
+	return slices.ContainsFunc(in.Actions, func(a action.Action) bool {
+		return a.Category != action.Observation && slices.Contains(operations, a.Operation)
+	})
+}
+
 func branch(in *pack.Invocation) string {
-	if repo := checkout(in, in.Dir); repo != nil {
+	if repo := checkout(in, in.Dir); repo != nil && !earlier(in, "checkout", "switch", "pr_checkout", "mr_checkout") {
 		return cmp.Or(repo.Branch(), "HEAD")
 	}
 	return word.Unknown
@@ -109,7 +116,7 @@ func branch(in *pack.Invocation) string {
 func implied(in *pack.Invocation, site string) string {
 	repo := checkout(in, in.Dir)
 	_, changed := in.Noted(noteDefault)
-	if pending, _ := in.Expected(in.Resolve(in.Dir)); repo == nil || changed || pending.Content != "" {
+	if pending, _ := in.Expected(in.Resolve(in.Dir)); repo == nil || changed || earlier(in, "remote") || pending.Content != "" {
 		return word.Unknown // the last is a clone that the event itself makes
 	}
 	config := repo.Config()

@@ -20,13 +20,13 @@ func settle(in *pack.Invocation, namespaced bool) place {
 	given.namespace = strings.TrimPrefix(given.namespace, "=") // from -n=shop
 	found := locate(in.Call, given)
 
-	// The variables now say all that these options did, but for one thing: a namespace that is
-	// given makes kubectl refuse a manifest that names another.
-	manifests := in.Parsed.Has("--filename", "--kustomize")
+	// The variables now say all that these options did.
 	in.Parsed.Options = slices.DeleteFunc(in.Parsed.Options, func(o argv.Option) bool {
-		return o.Name == "--namespace" && given.namespace != "" && !manifests ||
-			(o.Name == "--context" || o.Name == "--kube-context") && given.context != ""
+		return o.Name == "--namespace" && given.namespace != "" || (o.Name == "--context" || o.Name == "--kube-context") && given.context != ""
 	})
+	if in.Parsed.Has("--filename", "--kustomize") {
+		in.Set("enforced", given.namespace) // kubectl then refuses a manifest that names another
+	}
 	if in.Set("context", found.context); found.server != "" && found.cluster != "" {
 		in.Set("context", "") // only a name for the cluster, user and namespace
 	}
