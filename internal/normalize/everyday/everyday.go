@@ -14,6 +14,8 @@ import (
 // Via returns the code that a pack names, or nil.
 func Via(name string) pack.Via {
 	switch name {
+	case "apply-patch":
+		return applyPatch
 	case "archive":
 		return archive
 	case "date":
