@@ -45,7 +45,7 @@ func TestRacingCreatorsAgreeOnOnePrivateKey(t *testing.T) {
 			t.Fatalf("digests: %v", digests)
 		}
 	}
-	for path, want := range map[string]os.FileMode{dir: 0o700, filepath.Join(dir, fileName): 0o600} {
+	for path, want := range map[string]os.FileMode{dir: 0o700, filepath.Join(dir, FileName): 0o600} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
 			t.Errorf("%s: %v, %v; want mode %v", path, info, err, want)
 		}
@@ -57,7 +57,7 @@ func TestRacingCreatorsAgreeOnOnePrivateKey(t *testing.T) {
 
 func TestBrokenKeyIsNeverReplaced(t *testing.T) {
 	for _, content := range []string{"", "abcd\n", strings.Repeat("z", 64)} {
-		path := filepath.Join(t.TempDir(), fileName)
+		path := filepath.Join(t.TempDir(), FileName)
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
