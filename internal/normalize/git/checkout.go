@@ -3,6 +3,7 @@ package git
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
@@ -192,16 +193,17 @@ func (g *run) restoreFiles(args *argv.Args, source string, operands []string) {
 // findAll fails if a path is neither on disk nor in git, since the call then rests on something that caveat does not see.
 func (g *run) findAll(paths []string, source string) error {
 	repo := g.place().repo
+	inSource := sync.OnceValue(func() []string {
+		held, _ := repo.Files(g.resolve(source)) // what cannot be read is not found
+		return held
+	})
 	for _, path := range paths {
 		if _, coming := g.Expected(path); coming || repo.Tracked(path) || g.Facts.Lstat(path) != nil {
 			continue
 		}
-		if id := g.resolve(source); id != "" && word.Literal(id) {
-			if held, _ := repo.Files(id); len(pathspec{include: []string{path}}.filter(held)) > 0 {
-				continue
-			}
+		if g.Late() || !slices.ContainsFunc(inSource(), func(held string) bool { return workspace.Within(held, path) }) {
+			return errNotFound(g.show(path))
 		}
-		return errNotFound(g.show(path))
 	}
 	return nil
 }

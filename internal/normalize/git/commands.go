@@ -62,7 +62,7 @@ func lookup(name string) (command, bool) {
 	case "config":
 		found = command{&configGrammar, (*run).configure}
 	case "daemon", "instaweb":
-		found.judge = (*run).serve
+		found = command{&serveGrammar, (*run).serve}
 	case "difftool", "mergetool":
 		found = command{&toolGrammar, (*run).tool}
 	case "fast-import", "hook", "merge-index", "receive-pack", "remote-ext", "shell":

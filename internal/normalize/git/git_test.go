@@ -1,6 +1,8 @@
 package git_test
 
 import (
+	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/caveat-gate/caveat/action"
@@ -73,6 +75,29 @@ func TestGateAndHomeAreGuarded(t *testing.T) {
 	p.Expect(action.Block, "git -C ~/.caveat init", "git --work-tree ~/.caveat checkout feature", "git clone https://example.com/x ~/.caveat/packs",
 		"git merge-file ~/.caveat/config.toml a b", "GIT_TRACE=~/.caveat/config.toml git status", "git worktree add ~/.caveat/packs")
 	p.Holds(action.PolicyDegradation, "git --work-tree ~ checkout feature", "git checkout feature -- .claude/settings.json")
+}
+
+// However odd its arguments, a call gets a verdict and no fault.
+func TestOddArguments(t *testing.T) {
+	p := gatetest.New(t)
+	subcommands := strings.Fields(`push checkout switch restore reset clean stash branch tag worktree submodule subtree remote config
+		update-ref symbolic-ref fetch clone init rebase reflog rm mv apply rev-parse show diff grep bundle bisect up -C -c --config-env --git-dir`)
+	words := strings.Fields(`'' -- - -f -d -D -b -B -m -u -x --all --hard --track --stdin --delete : + @ ^ '~' . .. / ':(' ':!' '*' '*:*' @{ HEAD^^x
+		main origin feature v0.1 tag add drop set push remove foreach create = a.b=c refs/ src "$X" "$(date +%s)" ext:: ://@`)
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 2000 {
+		command := ""
+		for range 2 {
+			command += "git " + subcommands[random.IntN(len(subcommands))]
+			for range random.IntN(5) {
+				command += " " + words[random.IntN(len(words))]
+			}
+			command += "; "
+		}
+		if verdict := p.Explain(command); len(verdict.Act.Actions) == 0 {
+			t.Errorf("%s: no action", command)
+		}
+	}
 }
 
 func BenchmarkStatus(b *testing.B) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
 )
 
 // moveRef judges pointing a ref at another commit or, with "", deleting it. Also names refs that go with it.
@@ -37,6 +38,8 @@ func (g *run) dropped(name, from, to string, also []string) (string, error) {
 		return "", errNoRepository
 	case !word.Literal(name):
 		return "", errors.New("its name is only known when it runs")
+	case g.Late():
+		return "", gitrepo.ErrTooMany
 	case from == "" || from == to:
 		return "", g.place().repo.RefsErr()
 	}

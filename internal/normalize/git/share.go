@@ -45,23 +45,21 @@ func (g *run) mail(args *argv.Args) {
 	g.Do(action.Action{Category: action.DataBoundary, System: "email", Operation: "send", Target: target, Summary: "mails patches to " + word.Show(shown)})
 }
 
+var serveGrammar = argv.Grammar{
+	Options: `--listen=, -p --port=, --export-all, --base-path=, --reuseaddr, --enable=, --informative-errors, --detach,
+		-l --local, -d --httpd=, -b --browser?, --start, --stop, --restart`,
+	Cosmetic: "--verbose",
+}
+
 // serve judges daemon and instaweb, which listen on every address unless they are told otherwise.
-func (g *run) serve(*argv.Args) {
-	served := action.Action{
+func (g *run) serve(args *argv.Args) {
+	addresses := args.Values("--listen")
+	trait := action.Public
+	if args.Has("--local", "--stop") || len(addresses) > 0 && !slices.ContainsFunc(addresses, func(address string) bool { return !g.Loopback(address) }) {
+		trait = action.Local
+	}
+	g.Do(action.Action{
 		Category: action.DataBoundary, System: system, Operation: "serve", Target: g.place().root,
-		Traits: []action.Trait{action.Public}, Summary: "serves git repositories to the network, without a password",
-	}
-	local := false
-	for _, arg := range g.args {
-		if address, ok := strings.CutPrefix(arg, "--listen="); ok {
-			if local = listed("127.0.0.1 localhost ::1", address); !local {
-				break
-			}
-		}
-		local = local || g.name == "instaweb" && listed("-l --local --stop stop", arg)
-	}
-	if local {
-		served.Traits = []action.Trait{action.Local}
-	}
-	g.Do(served)
+		Traits: []action.Trait{trait}, Summary: "serves git repositories without a password",
+	})
 }

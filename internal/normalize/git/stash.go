@@ -47,7 +47,8 @@ func (g *run) stash(args *argv.Args) {
 		}
 		if sub == "apply" {
 			g.note(root, appliedFact, entry, fallible)
-		} else if sub == "branch" {
+		}
+		if sub == "branch" {
 			g.note(root, branchFact, operand(rest, 0, word.Unknown), fallible)
 		}
 	case "drop":
