@@ -59,12 +59,15 @@ func bindModule(in *pack.Invocation, dir string) (modules []string) {
 		default:
 			continue
 		}
+		if in.Late() {
+			return nil
+		}
 		text, err := files.Load(in.Call, dir+"/"+name)
 		if err != nil {
 			in.Partial(dir + "/" + name + " cannot be read")
 		}
 		// A local module's source is a string that starts with ./ or ../, and so may other paths be.
-		for _, quoted := range strings.Split(text, `"`) {
+		for quoted := range strings.SplitSeq(text, `"`) {
 			if strings.HasPrefix(quoted, "./") || strings.HasPrefix(quoted, "../") {
 				if path := in.Resolve(dir + "/" + quoted); in.Facts.IsDir(path) {
 					modules = append(modules, path)

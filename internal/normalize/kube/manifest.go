@@ -61,7 +61,7 @@ func (m *manifests) first(path string) bool {
 	if m.seen[path] {
 		return false
 	}
-	if len(m.seen) == maxManifests {
+	if len(m.seen) == maxManifests || m.c.Late() {
 		m.c.Partial("there are too many manifests to read")
 		return false
 	}
@@ -126,7 +126,7 @@ func (m *manifests) follow(dir string, node *yaml.Node) {
 		m.follow(dir, child)
 	}
 	name := node.Value[strings.LastIndexByte(node.Value, '=')+1:] // generators take key=path
-	if node.Kind != yaml.ScalarNode || name == "" || strings.Contains(node.Value, "\n") {
+	if node.Kind != yaml.ScalarNode || name == "" || strings.Contains(node.Value, "\n") || m.c.Late() {
 		return
 	}
 	switch path := m.c.Resolve(dir + "/" + name); {

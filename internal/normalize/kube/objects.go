@@ -11,14 +11,18 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
+// maxActions bounds the actions of one call. Below it each object has its own, so that a denial
+// follows the object into a longer list.
+const maxActions = 64
+
 // changeObjects judges a kubectl verb that changes the objects it names, or those in its manifests.
 // The rule's say is the start of a question, such as "deletes".
 func changeObjects(in *pack.Invocation) {
 	where := settle(in, true)
 	named, rest := objects(in.Operands())
 	in.Parsed.Operands = slices.Concat(in.Words(), named, rest)
-	for _, object := range named {
-		kinds := kindsOf([]string{object})
+	for group := range slices.Chunk(named, 1+len(named)/maxActions) {
+		kinds, object := kindsOf(group), strings.Join(group, " ")
 		change(in, where, object, describe(in, object), kinds, !clusterWide(kinds[0]))
 	}
 
