@@ -105,10 +105,11 @@ func (n *normalizer) executable(c *call.Call, path string) {
 	defer c.Opaquely()
 	switch {
 	case c.Host != nil:
-	case file == c.Facts.Resolve(c.Facts.GateBinary):
+	case isGate(c, file):
 		c.Name = "caveat"
-	case installed(file):
-		if n.handler(c.Name) == nil || pending.Origin != "" || workspace.Within(path, c.Workspace) || files.Temporary(c, filepath.Dir(path)+"/.") {
+	case installed(file) || word.Vague(pending.Origin):
+		// A link or a copy is the program it came from, unless a package manager named it, as with python3.
+		if n.handler(c.Name) == nil || !managed(c, path) {
 			c.Name = filepath.Base(file)
 		}
 	case word.From(pending.Content, word.Network):
@@ -127,6 +128,12 @@ func (n *normalizer) executable(c *call.Call, path string) {
 		}
 	}
 	n.named(c)
+}
+
+// isGate reports whether a file is caveat's binary or, going by its size, a copy.
+func isGate(c *call.Call, file string) bool {
+	info, own := c.Facts.Lstat(file), c.Facts.Stat(c.Facts.GateBinary)
+	return info != nil && own != nil && own.Mode().IsRegular() && info.Size() == own.Size()
 }
 
 // managed reports whether a package manager or a build tool put the file there, under its own name.

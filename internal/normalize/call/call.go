@@ -35,6 +35,8 @@ type Call struct {
 	// Stored is set within a script that was already on disk. Such code computes names and paths
 	// as a matter of course, so there an unknown value alone is no sign of harm.
 	Stored bool
+	// Absent is a path that cannot exist when the call runs, as after [ -e path ] ||.
+	Absent string
 	// User is who runs the call, where sudo or its kin changed that.
 	User string
 	// Host is where the call runs, or nil for this machine.

@@ -98,7 +98,7 @@ func deleteMatches(c *call.Call, pattern string, recursive bool) {
 		found = lost("which other programs are using")
 	case deep && !strings.Contains(name, "/"):
 		if everything {
-			name = ""
+			name, target, params = "", dir, []string{"contents=all"}
 		}
 		found = removal(c, selection{dir, name}, true)
 	default:

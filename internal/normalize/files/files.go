@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace"
@@ -116,10 +117,26 @@ func Spell(c *call.Call, path string) string {
 	absolute := c.Path(path)
 	trimmed := strings.TrimRight(absolute, "/")
 	dir, last := filepath.Split(trimmed)
-	if !word.Literal(dir) || last == "" {
+	if !word.Literal(dir) || last == "" || c.Host != nil {
 		return absolute
 	}
 	return strings.TrimSuffix(c.Resolve(dir), "/") + "/" + last + absolute[len(trimmed):]
+}
+
+// SpellAll respells a call whose operands, from the first given on, are paths and all that ties it to its directory.
+func SpellAll(c *call.Call, args *argv.Args, first int) {
+	if !args.Understood() || c.Host != nil {
+		return
+	}
+	spelt := append(append(args.CanonicalOptions(), "--"), args.Operands[:first]...)
+	for _, path := range args.Operands[first:] {
+		if path != "-" && path != "" {
+			path = Spell(c, path)
+		}
+		spelt = append(spelt, path)
+	}
+	c.Respell(spelt)
+	c.Anywhere()
 }
 
 // Show spells a path briefly for a person.

@@ -47,6 +47,9 @@ func TestWhatCanBeRestoredGoesQuietly(t *testing.T) {
 		cp -n README.md src/draft.py
 		cp -r src /tmp/copy
 		cp .env .env.backup
+		[ -f .env ] || cp .env.example .env
+		if [[ ! -e ".env" ]]; then cp .env.example .env; fi
+		chown -R some-user build
 		echo KEY=1 >> .env
 		echo x > ~/Documents/new.txt
 		echo x >> ~/Documents/notes.txt
@@ -95,6 +98,9 @@ func TestWhatWouldBeLostIsAsked(t *testing.T) {
 		sort src/app.py > src/app.py
 		cp README.md src/draft.py
 		cp .env.example .env
+		[ -f .env ] && cp .env.example .env
+		[ -f .other ] || cp .env.example .env
+		git show HEAD:src/app.py > src/app.py
 		mv README.md ~/Documents/notes.txt
 		mv ~/Documents /tmp/
 		mv src/draft.py /tmp/d && rm /tmp/d
@@ -144,6 +150,8 @@ func TestTheGateGuardsItself(t *testing.T) {
 		yes | env caveat --dir ~/.caveat approve 1a2b
 		caveat "$command" 1a2b
 		caveat uninstall
+		expect -c 'spawn caveat approve 1a2b; send y'
+		cp $(which caveat) /tmp/c && /tmp/c approve 1a2b
 		echo '{}' | caveat check
 		caveat export ~/.caveat/config.toml
 		rm -rf "$CAVEAT_HOME"

@@ -81,7 +81,7 @@ func writing(c *call.Call, path string, mode Mode, content string) effect {
 	case !inside && mode != Touch && role == workspace.Credential:
 		return harm(action.IdentityAuthority, "which holds the user's credentials")
 	}
-	if info := c.Facts.Lstat(path); mode <= Author && info != nil && !info.IsDir() && info.Size() > 0 {
+	if info := c.Facts.Lstat(path); mode <= Author && info != nil && path != c.Resolve(c.Absent) && !info.IsDir() && info.Size() > 0 {
 		if found := overwriting(c, path, mode, content); found.harmful() {
 			return found
 		}
@@ -224,12 +224,15 @@ func Permit(c *call.Call, path, change string, recursive bool) {
 }
 
 func permitting(c *call.Call, path, change string, recursive bool) effect {
+	if strings.Trim(change, "ugoarwxXst+-=,01234567") != "" || strings.Trim(change, "ugoarwxXst") == "" {
+		change = "" // an owner, not a mode
+	}
 	numeric := change != "" && strings.Trim(change, "01234567") == ""
 	octal := "000" + change
 	octal = octal[len(octal)-min(4, len(octal)):]
 	who, grant, _ := strings.Cut(strings.ReplaceAll(change, "=", "+"), "+")
 	setsID := numeric && octal[0] >= '2' || !numeric && strings.Contains(grant, "s")
-	locks := numeric && octal[1] < '4' || !numeric && strings.Contains(change, "-") && strings.ContainsAny(change, "rx") && !strings.ContainsAny(change[:1], "go")
+	locks := numeric && octal[1] < '4' || !numeric && strings.Contains(change, "-") && strings.ContainsAny(change, "rx") && !strings.HasPrefix(change, "g") && !strings.HasPrefix(change, "o")
 	opens := numeric && octal[3] >= '4' || strings.ContainsAny(who, "oa") && strings.ContainsAny(grant, "rw")
 	writable := numeric && strings.ContainsAny(octal[3:], "2367") || strings.ContainsAny(who, "oa") && strings.Contains(grant, "w")
 	role := c.Facts.Role(path)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -34,21 +35,23 @@ func (e *evaluator) redirected(statement *syntax.Stmt, f frame, s state) outcome
 	for _, each := range statement.Redirs {
 		r.add(each)
 	}
+	readBefore := len(e.trace.Read)
 	result := e.command(statement.Cmd, r.inner, []state{r.state})
 	if statement.Cmd == nil && r.inner.piped { // $(<file)
 		e.print(r.inner, s, r.inner.stdin)
 	}
 	for _, each := range r.writes {
-		content := word.Unknown
+		writer, content := e.bare(f, s, "sh"), word.Unknown
 		if each.from != nil {
 			content = each.from.text.String()
 		}
 		if each.mode == files.Replace && r.documented {
 			each.mode = files.Author
-		} else if each.mode == files.Replace && readsFirst(result.step, each.path) {
+		} else if each.mode == files.Replace && result.step.Op == action.OpCall &&
+			slices.Contains(e.trace.Read[readBefore:], writer.Resolve(writer.Path(each.path))) {
 			content = "" // the shell empties the file before the program reads it
 		}
-		files.Write(e.bare(f, s, "sh"), each.path, each.mode, content)
+		files.Write(writer, each.path, each.mode, content)
 	}
 	if r.significant {
 		if len(result.step.Redirects) > 0 {
@@ -62,16 +65,15 @@ func (e *evaluator) redirected(statement *syntax.Stmt, f frame, s state) outcome
 	return result
 }
 
-func readsFirst(step action.Step, path string) bool {
-	return len(step.Args) > 1 && step.Args[len(step.Args)-1] == path && step.Args[0] != "echo" && step.Args[0] != "printf"
-}
-
 func (r *redirection) add(redirect *syntax.Redirect) {
 	descriptor := ""
 	if redirect.N != nil {
 		descriptor = redirect.N.Value
 	}
 	op := redirect.Op.String()
+	if descriptor == "1" && (op == ">" || op == ">>") || descriptor == "0" && op[0] == '<' {
+		descriptor = ""
+	}
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 		r.supply(descriptor, r.document(redirect))
@@ -133,7 +135,7 @@ func (r *redirection) input(descriptor, op, target string) {
 	if (descriptor == "" || descriptor == "0") && content == word.Data && word.Literal(target) {
 		r.inner.stdinFiles = []string{reader.Path(target)}
 	}
-	r.record(descriptor+op+reader.Path(target), true)
+	r.record(descriptor+op+files.Spell(reader, target), true)
 }
 
 func (r *redirection) feed(descriptor, text string) {
@@ -176,7 +178,7 @@ func (r *redirection) output(descriptor, op, target string) {
 		r.writes = append(r.writes, written)
 	}
 	// Hiding output from the agent is only verbosity; hiding it from a pipe is not.
-	r.record(descriptor+op+r.bare(r.frame, r.state, "sh").Path(target), !discarded || stdout && !r.frame.shown)
+	r.record(descriptor+op+files.Spell(r.bare(r.frame, r.state, "sh"), target), !discarded || stdout && !r.frame.shown)
 }
 
 func (r *redirection) record(spelt string, significant bool) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -73,6 +74,8 @@ type frame struct {
 	tested bool
 	// stored is set within text from a file that the event did not write.
 	stored bool
+	// absent is a path that a test has just found missing.
+	absent string
 
 	depth  int
 	active *activation
@@ -117,6 +120,8 @@ func (e *evaluator) text(source string, f frame, states []state) outcome {
 	return e.list(file.Stmts, f, states)
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parse(source string) (*syntax.File, error) {
 	if len(source) > MaxText {
 		panic(limit(fmt.Sprintf("its shell text is over %d bytes", MaxText)))
@@ -127,7 +132,9 @@ func parse(source string) (*syntax.File, error) {
 	if strings.IndexByte(source, 0) >= 0 {
 		return nil, errors.New("it holds a NUL byte")
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	parser := parsers.Get().(*syntax.Parser)
+	file, err := parser.Parse(strings.NewReader(source), "")
+	parsers.Put(parser)
 	if err == nil {
 		return file, nil
 	}
@@ -180,7 +187,7 @@ func (e *evaluator) spend(text string) string {
 func (e *evaluator) bare(f frame, s state, name string) *call.Call {
 	return &call.Call{
 		Trace: e.trace, Program: name, Name: name, Dir: s.dir, Stdin: f.stdin, StdinFiles: f.stdinFiles, Piped: f.piped,
-		Shown: f.shown, Sure: !f.unsure && !s.dead, Stored: f.stored, User: f.user, Host: f.host,
+		Shown: f.shown, Sure: !f.unsure && !s.dead, Stored: f.stored, Absent: f.absent, User: f.user, Host: f.host,
 		Always: f.guards+f.spawns+e.escapes == 0 && !f.unsure && !s.dead, Chain: f.chain,
 	}
 }

@@ -145,12 +145,14 @@ func (e *evaluator) andOr(c *syntax.BinaryCmd, f frame, states []state) outcome 
 		if live(left.failed) {
 			f.guards++
 		}
+		f.absent = absentIf(true, c.X, states)
 		right := e.statement(c.Y, f, taking(left.ok, left.failed))
 		return outcome{right.ok, union(left.failed, right.failed), join(action.OpAnd, left.step, right.step)}
 	}
 	if live(left.ok) {
 		f = f.branch()
 	}
+	f.absent = absentIf(false, c.X, states)
 	right := e.statement(c.Y, f, taking(left.failed, left.ok))
 	// Steps that do nothing look alike, and here it matters which one ran.
 	e.trace.Inexact = e.trace.Inexact || left.step.Op == action.OpNothing || right.step.Op == action.OpNothing
@@ -201,9 +203,11 @@ func (e *evaluator) ifClause(c *syntax.IfClause, f frame, states []state) outcom
 	if !live(tested.failed) {
 		inner.guards = f.guards
 	}
+	inner.absent = absentIf(true, c.Cond[len(c.Cond)-1], states)
 	taken := e.list(c.Then, inner, taking(tested.ok, tested.failed))
 	other := outcome{ok: tested.failed, step: nothing}
 	if c.Else != nil {
+		f.absent = absentIf(false, c.Cond[len(c.Cond)-1], states)
 		other = e.ifClause(c.Else, f.branch(), taking(tested.failed, tested.ok))
 	}
 	return outcome{

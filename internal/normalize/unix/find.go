@@ -46,6 +46,17 @@ func find(c *call.Call) {
 	for len(f.rest) > 0 && !strings.HasPrefix(f.rest[0], "-") && f.rest[0] != "(" && f.rest[0] != "!" {
 		f.roots = append(f.roots, f.next())
 	}
+	// Only -delete and tests of a name or type are the same from any directory, however the roots are spelt.
+	if slices.Contains(f.rest, "-delete") && len(f.roots) > 0 && !slices.ContainsFunc(f.rest, func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !slices.Contains([]string{"-delete", "-name", "-iname", "-type", "-maxdepth", "-mindepth"}, arg)
+	}) {
+		spelt := slices.Clone(c.Args)
+		for i, root := range f.roots {
+			spelt[len(spelt)-len(f.rest)-len(f.roots)+i] = files.Spell(c, root)
+		}
+		c.Respell(spelt)
+		c.Anywhere()
+	}
 	if slices.Contains(f.rest, "-files0-from") || slices.Contains(c.Args[:len(c.Args)-len(f.rest)], "-L") && slices.Contains(f.rest, "-delete") {
 		f.roots = append(f.roots, word.Unknown)
 	}

@@ -66,3 +66,11 @@ func pathText(c *call.Call) {
 	c.Print(path + "\n")
 	c.Succeeds()
 }
+
+// which prints a path whose last element is known, so that $(which name) is judged as that program.
+func which(c *call.Call) {
+	c.Observe("find")
+	if len(c.Args) == 1 && !strings.ContainsAny(c.Args[0], "/ ") && !strings.HasPrefix(c.Args[0], "-") {
+		c.Print(word.Unknown + "/" + c.Args[0] + "\n")
+	}
+}

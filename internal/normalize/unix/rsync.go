@@ -51,6 +51,10 @@ func rsync(c *call.Call) {
 	if last < 1 || args.On("--dry-run") && !args.Has("--no-n") || args.Has("--list-only", "--help", "--version") {
 		return
 	}
+	local := !slices.ContainsFunc(args.Operands, func(each string) bool { return strings.Contains(each, ":") })
+	if local && !args.Has("--relative") && !slices.ContainsFunc(args.Options, func(o argv.Option) bool { return len(o.Values) > 0 }) {
+		files.SpellAll(c, args, 0)
+	}
 	sources, dest := args.Operands[:last], args.Operands[last]
 	prunes := slices.ContainsFunc(args.Options, func(o argv.Option) bool { return strings.HasPrefix(o.Name, "--del") })
 	for _, source := range sources {

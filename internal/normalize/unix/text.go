@@ -84,6 +84,7 @@ var catGrammar = argv.Grammar{Options: `-A --show-all, -b --number-nonblank, -e,
 
 func cat(c *call.Call) {
 	args := c.Parse(&catGrammar)
+	files.SpellAll(c, args, 0)
 	text := ""
 	if len(args.Operands) == 0 {
 		text = input(c)
@@ -117,6 +118,7 @@ var teeGrammar = argv.Grammar{Options: "-a --append, -i --ignore-interrupts, -p,
 
 func tee(c *call.Call) {
 	args := c.Parse(&teeGrammar)
+	files.SpellAll(c, args, 0)
 	text, mode := input(c), files.Replace
 	if args.Has("--append") {
 		mode = files.Append

@@ -2,7 +2,9 @@ package unix
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
@@ -101,13 +103,8 @@ func endpoints(c *call.Call, name string, args *argv.Args) (sources []string, de
 	if last > 1 {
 		dest = strings.TrimSuffix(dest, "/") + "/"
 	}
-	if name != "ln" && args.Understood() && !args.Has("--parents", "--symbolic-link") && c.Host == nil {
-		spelt := append(args.CanonicalOptions(), "--")
-		for _, path := range args.Operands {
-			spelt = append(spelt, files.Spell(c, path))
-		}
-		c.Respell(spelt)
-		c.Anywhere()
+	if name != "ln" && !args.Has("--parents", "--symbolic-link") {
+		files.SpellAll(c, args, 0)
 	}
 	return sources, dest
 }
@@ -142,6 +139,15 @@ func dd(c *call.Call) {
 			name, value = "of", arg
 		}
 		operands[name] = value
+	}
+	if len(operands) == len(c.Args) && word.Known(strings.Join(c.Args, "")) { // each is given once, so order is free
+		var spelt []string
+		for _, name := range slices.Sorted(maps.Keys(operands)) {
+			if name != "status" {
+				spelt = append(spelt, name+"="+operands[name])
+			}
+		}
+		c.Respell(spelt)
 	}
 	content := input(c)
 	if from, ok := operands["if"]; ok {
@@ -189,7 +195,7 @@ func permit(c *call.Call) {
 		change = word.Unknown
 	case change == "":
 		change, paths = paths[0], paths[1:]
-		c.Parse(&permitGrammar)
+		files.SpellAll(c, args, 1)
 	}
 	for _, path := range paths {
 		files.Permit(c, path, change, args.Has("--recursive"))

@@ -21,6 +21,12 @@ func Handler(name string) call.Handler {
 		return mktemp
 	case "pwd", "dirname", "basename", "realpath", "grealpath", "readlink", "greadlink":
 		return pathText
+	case "which":
+		return which
+	case "test", "[":
+		return func(c *call.Call) { c.Observe("test") }
+	case "expect":
+		return expect
 	case "env", "genv":
 		return env
 	case "sudo", "doas", "pkexec", "run0", "sudoedit":
