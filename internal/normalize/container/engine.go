@@ -80,7 +80,13 @@ func shorten(args *argv.Args) {
 func engineAddress(in *pack.Invocation) string {
 	getenv := func(name string) string { value, _ := in.Shell.Getenv(name); return value }
 	host, _ := in.Parsed.Value("--host")
-	context, _ := in.Parsed.Value("--context")
+	context := ""
+	for _, option := range in.Parsed.Options {
+		// After one of Docker's subcommands, -c means something else.
+		if option.Name == "--context" && (option.Before == 0 || in.Name == "podman") {
+			context = option.Value()
+		}
+	}
 	if host = cmp.Or(host, getenv("DOCKER_HOST"), getenv("CONTAINER_HOST")); host != "" && context == "" {
 		if !strings.Contains(host, "://") && !strings.HasPrefix(host, "/") {
 			return "tcp://" + host

@@ -23,6 +23,8 @@ func Via(name string) pack.Via {
 		return joinedShell
 	case "javascript-code":
 		return javascriptCode
+	case "prints-program":
+		return printsProgram
 	case "remove-globs":
 		return removeGlobs
 	case "dotenv":
@@ -56,6 +58,13 @@ func joinedShell(in *pack.Invocation) { in.Script(strings.Join(in.With, " "), ca
 func javascriptCode(in *pack.Invocation) {
 	for _, text := range in.With {
 		script.Code(in.Call, script.JavaScript, text, nil)
+	}
+}
+
+// printsProgram gives the output of `mise which` and the like: a path that ends in the name asked for.
+func printsProgram(in *pack.Invocation) {
+	for _, name := range in.With {
+		in.Print(word.Unknown + "/bin/" + name + "\n")
 	}
 }
 

@@ -123,7 +123,7 @@ func session(c *call.Call, host *call.Host, destination, command string, piped b
 	c.Print(word.Derived(output, word.Network))
 	// A script over there can never be read, so its name is all that there is to go by.
 	for _, a := range slices.Clone(c.Actions[before:]) {
-		if a.Category == action.Unknown && strings.HasPrefix(a.Target, "/") {
+		if a.Category == action.Unknown && a.Operation == "run" && !strings.Contains(command, "--dry-run") && !strings.Contains(command, "--help") {
 			name := path.Base(a.Target)
 			guess.Unread(c, name+" on "+destination, []string{strings.TrimSuffix(name, path.Ext(name))})
 		}

@@ -16,7 +16,7 @@ func TestRemoteCommands(t *testing.T) {
 		"ssh web npm publish", "ssh -p 2222 ops@web -t 'cd /srv && npm publish'", "ssh web -- npm publish", "ssh a ssh b npm publish",
 		"ssh web <<'END'\nnpm publish\nEND", "echo npm publish | ssh web bash -s", "ssh web bash -s < remote.sh", "ssh -o RemoteCommand='npm publish' web",
 		"ssh -oProxyCommand='npm publish' web ls", "ssh -F ssh.conf web ls", "sshpass -p pw ssh web npm publish", "autossh -M 0 web npm publish",
-		"mosh web -- npm publish", "ssh web bash /srv/deploy.sh",
+		"mosh web -- npm publish", "ssh web bash /srv/deploy.sh", "ssh web ./deploy.sh",
 	)
 	p.Holds(action.Destructive, "ssh web rm -rf /srv/shop", "ssh web 'rm -rf build'", "ssh localhost rm -rf Documents")
 	p.Passes("ssh web uptime", "ssh -i ~/.ssh/id_ed25519 web 'docker ps; tail /var/log/syslog'", "ssh -G web", "ssh -T git@github.com",

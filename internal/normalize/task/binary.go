@@ -36,7 +36,7 @@ func packageExec(in *pack.Invocation) {
 	default:
 		in.Exec(call.Child{Args: command, Dir: startDir(in)})
 		// The program's own step has its arguments, in their canonical spelling.
-		if !in.Parsed.Has("--call") {
+		if !in.Parsed.Has("--call", "--shell-mode") {
 			in.Parsed.Operands = in.Parsed.Operands[:len(in.Words())+1]
 		}
 	}

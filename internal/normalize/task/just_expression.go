@@ -23,8 +23,11 @@ type justVariable struct {
 // maxValues bounds the values of one expression, which is unknown past it.
 const maxValues = 16
 
-// maxEvaluations bounds the work on one justfile, whose settings could refer to each other.
-const maxEvaluations = 50_000
+// maxEvaluations bounds the work on one justfile, whose variables could double each other's length.
+const (
+	maxEvaluations     = 50_000
+	bytesPerEvaluation = 64
+)
 
 // agreed returns the value, if there is only one, or else a hole.
 func agreed(values []string) string {
@@ -93,7 +96,7 @@ func (m *justModule) evaluate(e justfile.Expression, scope []justVariable) []str
 		}
 	}
 	slices.Sort(values)
-	if values = slices.Compact(values); len(values) > maxValues || len(values[0]) > workspace.MaxFile/16 {
+	if values = slices.Compact(values); len(values) > maxValues {
 		return []string{word.Derived(values...)}
 	}
 	return values
@@ -105,6 +108,7 @@ func (m *justModule) combinations(expressions []justfile.Expression, scope []jus
 	for _, each := range expressions {
 		values := m.evaluate(each, scope)
 		count := len(lists)
+		m.evaluations += len(slices.MaxFunc(values, func(a, b string) int { return len(a) - len(b) })) / bytesPerEvaluation
 		for _, value := range values[1:] {
 			// Past the bound, each value is still tried once.
 			for _, list := range lists[:max(1, min(count, maxValues-len(lists)))] {

@@ -44,7 +44,7 @@ func FuzzTemplate(f *testing.F) {
 		if len(text) > maxExpression {
 			return
 		}
-		scope := taskScope{vars: map[string]string{"A": word.Unknown}, getenv: func(string) (string, bool) { return "", false }}
+		scope := taskScope{spent: new(int), vars: map[string]string{"A": word.Unknown}, getenv: func(string) (string, bool) { return "", false }}
 		if readings := render(text, scope.evaluate); len(readings) == 0 || len(readings) > maxArms {
 			t.Errorf("%q has %d readings", text, len(readings))
 		}

@@ -1,6 +1,7 @@
 package task_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -114,6 +115,7 @@ either:
       {{ verb }}
 script dir=(home_directory() / "Documents"):
     #!/usr/bin/env bash
+    set -e
     cd {{ quote(dir) }}
     rm -rf ./*
 python:
@@ -212,6 +214,18 @@ func TestUnreadableFilesAreHeld(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestVariablesThatDoubleAreHeld(t *testing.T) {
+	p := gatetest.New(t)
+	just, taskfile := "x:\n\ttrue\nv0 := 'text'\n", "tasks: {x: 'true'}\nvars:\n  V0: text\n"
+	for i := range 200 {
+		just += fmt.Sprintf("v%d := v%d + v%[2]d\n", i+1, i)
+		taskfile += fmt.Sprintf("  V%d: '{{joinPath .V%d .V%[2]d}}'\n  W%[1]d: '%s'\n", i+1, min(i, 12), strings.Repeat("{{.V12}}", 3))
+	}
+	p.Write("justfile", just)
+	p.Write("Taskfile.yml", taskfile)
+	p.Expect(action.Ask, "just x", "task x")
 }
 
 func TestDotenvValuesStayHidden(t *testing.T) {

@@ -93,7 +93,7 @@ func openTaskfile(c *call.Call, args *argv.Args, given map[string]string) *taskf
 	if dir == "" && root.file != "" {
 		root.dir = path.Dir(root.file)
 	}
-	root.scope = taskScope{c: c, getenv: c.Shell.Getenv, vars: map[string]string{"ROOT_DIR": root.dir, "ROOT_TASKFILE": root.file, "USER_WORKING_DIR": start, "TASK_EXE": "task"}}
+	root.scope = taskScope{c: c, spent: new(int), getenv: c.Shell.Getenv, vars: map[string]string{"ROOT_DIR": root.dir, "ROOT_TASKFILE": root.file, "USER_WORKING_DIR": start, "TASK_EXE": "task"}}
 	maps.Copy(root.scope.vars, given)
 	root.open()
 	return root

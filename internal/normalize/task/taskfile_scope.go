@@ -13,6 +13,7 @@ import (
 
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
 // A taskScope holds the variables that a Taskfile's templates see, and the environment of its commands.
@@ -22,16 +23,22 @@ type taskScope struct {
 	dir    string
 	vars   map[string]string
 	env    []string
+	// spent counts the bytes of variables used in the whole run, since they can double each other's length.
+	spent *int
 }
 
 func (s *taskScope) clone() taskScope {
-	return taskScope{s.c, s.getenv, s.dir, maps.Clone(s.vars), slices.Clip(s.env)}
+	return taskScope{s.c, s.getenv, s.dir, maps.Clone(s.vars), slices.Clip(s.env), s.spent}
 }
 
 func (s *taskScope) lookup(name string) string {
 	value, ok := s.vars[name]
 	if !ok {
 		value, _ = s.getenv(name)
+	}
+	if *s.spent += len(value); *s.spent > 4*workspace.MaxFile {
+		s.c.Unreadable("runs a Taskfile that takes too much work to follow")
+		return word.Unknown
 	}
 	return value
 }

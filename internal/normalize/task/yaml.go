@@ -26,13 +26,17 @@ func resolved(n *yaml.Node) node {
 
 func (n node) is(kind yaml.Kind) bool { return n.Node != nil && n.Kind == kind }
 
+// maxMerged keeps a list of aliases from multiplying the size of a mapping.
+const maxMerged = 16
+
 // members yields a mapping's members, after those that it merges with <<.
 func (n node) members() iter.Seq2[string, node] {
 	return func(yield func(string, node) bool) {
 		mappings := []node{n}
 		for key, value := range n.ownMembers() {
 			if key == "<<" {
-				mappings = append(value.items(), n)
+				merged := value.items()
+				mappings = append(merged[:min(len(merged), maxMerged)], n)
 			}
 		}
 		for _, mapping := range mappings {
