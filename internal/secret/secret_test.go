@@ -1,0 +1,46 @@
+package secret
+
+import (
+	"slices"
+	"testing"
+)
+
+func found(text string) []string {
+	var all []string
+	for start, end := range Find(text) {
+		all = append(all, text[start:end])
+	}
+	return all
+}
+
+func TestFind(t *testing.T) {
+	for text, want := range map[string][]string{
+		"Authorization: Bearer abc.def":                        {"abc.def"},
+		`{"password": "two words", "user": "me"}`:              {"two words"},
+		"postgres://me:p@ss@db/shop?sslmode=off&token=t0k":     {"p@ss", "t0k"},
+		"login --api-key k3y --verbose":                        {"k3y"},
+		"use xoxb-1234567890-abcdef here":                      {"xoxb-1234567890-abcdef"},
+		"src/components/AccountSettingsFormV2Container.tsx":    nil,
+		"git@github.com:acme/shop.git https://example.com:80/": nil,
+		"TOKEN=$OTHER max_tokens=100 PUBLIC_KEY=abc PWD=/x":    nil,
+		"3445d1f7-233e-4713-80ed-5211c6ffb29c npm_config_yes":  nil,
+	} {
+		if got := found(text); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func FuzzFindYieldsOrderedSpans(f *testing.F) {
+	f.Add(`a://b:c@d token="" secret: Bearer x --password `)
+	f.Add("key=\xff sk-aaaaaaaaaaaaaaaaaaaaaaaa1")
+	f.Fuzz(func(t *testing.T, text string) {
+		previous := 0
+		for start, end := range Find(text) {
+			if start < previous || end <= start || end > len(text) {
+				t.Fatalf("span %d to %d after %d", start, end, previous)
+			}
+			previous = end
+		}
+	})
+}
