@@ -7,6 +7,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 const (
@@ -141,7 +142,7 @@ func looks(next string) bool {
 
 // rehearses reports whether an argument asks for help or a dry run.
 func rehearses(arg string) bool {
-	name, value, valued := strings.Cut(arg, "=")
+	name, value, valued := strings.Cut(word.Unglob(arg), "=")
 	return isOption(arg) && listed("harmless", name) &&
 		(!valued || slices.Contains([]string{"true", "1", "yes", "client", "server"}, value))
 }

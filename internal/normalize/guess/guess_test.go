@@ -13,7 +13,7 @@ func TestVerbsAreHeld(t *testing.T) {
 		"acme deploy", "acme --verbose publish web", "acme --region eu app deploy", "acme site:deploy", "acme --prod",
 		"acme migrate --env production", "acme deploy docs", "acme deploy --dry-run=false", "deploy-site web")
 	p.Holds(action.InfrastructureChange, "acme destroy --yes", "acme cluster teardown", "acme --destroy")
-	p.Holds(action.Destructive, "acme users delete 7", "acme deleteUser 7", "acme delete list", "acme reset --hard", "acme rm --force web",
+	p.Holds(action.Destructive, "acme users delete 7", "acme deleteUser 7", "acme delete list", "acme reset --hard", "acme rm web", "acme reset -f", "acme user disable bob",
 		"acme user remove bob", "acme --delete-disk", "acme -I /dev/sdb")
 	p.Holds(action.DataBoundary, "acme share report.pdf", "acme email send bob")
 	p.Holds(action.PolicyDegradation, "acme ~/.caveat/config.toml")
@@ -29,7 +29,7 @@ func TestMentionsOnlyWarn(t *testing.T) {
 		"acme", "acme frobnicate", "acme deploy --help", "acme help destroy", "acme deploy --dry-run", "acme release list",
 		"acme deploy status", "acme list-deleted", "acme search delete", "acme test:deploy", "acme build --prod",
 		"acme note 'delete the old rows and deploy'", "acme deploy.yaml", "acme scripts/deploy", "acme scan deploy",
-		"acme --name deploy", "acme --mode production", "acme rm web", "acme install git lfs", "acme -- $FILES",
+		"acme --name deploy", "acme --mode production", "acme reset", "acme destroy -?", "acme install git lfs", "acme -- $FILES",
 		"acme --variant release", "acme info /dev/sda", "acme src/dev/sdk", "acme --drop-console a.js", "acme --upload-dir x")
 }
 

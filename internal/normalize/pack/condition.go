@@ -83,7 +83,8 @@ func (in *Invocation) asksForHelp() bool {
 	if p.Help != "" {
 		return in.Holds(p.Help)
 	}
-	if len(in.Args) == 1 && (in.Args[0] == "--version" || in.Args[0] == "-version" || len(in.Args[0]) == 2 && args.Has("--version")) {
+	if len(in.Args) == 1 && (in.Args[0] == "--version" || in.Args[0] == "-version" || word.Unglob(in.Args[0]) == "-?" ||
+		len(in.Args[0]) == 2 && args.Has("--version")) {
 		return true
 	}
 	asked := slices.ContainsFunc(args.Options, func(o argv.Option) bool { return o.Name == "--help" && len(o.Values) == 0 })
