@@ -221,7 +221,7 @@ func TestVariablesThatDoubleAreHeld(t *testing.T) {
 	just, taskfile := "x:\n\ttrue\nv0 := 'text'\n", "tasks: {x: 'true'}\nvars:\n  V0: text\n"
 	for i := range 200 {
 		just += fmt.Sprintf("v%d := v%d + v%[2]d\n", i+1, i)
-		taskfile += fmt.Sprintf("  V%d: '{{joinPath .V%d .V%[2]d}}'\n  W%[1]d: '%s'\n", i+1, min(i, 12), strings.Repeat("{{.V12}}", 3))
+		taskfile += fmt.Sprintf("  V%d: '{{joinPath .V%d .V%[2]d}}'\n  W%[1]d: '%[3]s'\n", i+1, min(i, 12), strings.Repeat("{{.V12}}", 3))
 	}
 	p.Write("justfile", just)
 	p.Write("Taskfile.yml", taskfile)

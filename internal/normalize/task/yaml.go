@@ -35,8 +35,8 @@ func (n node) members() iter.Seq2[string, node] {
 		mappings := []node{n}
 		for key, value := range n.ownMembers() {
 			if key == "<<" {
-				merged := value.items()
-				mappings = append(merged[:min(len(merged), maxMerged)], n)
+				mappings = value.items()
+				mappings = append(mappings[:min(len(mappings), maxMerged)], n)
 			}
 		}
 		for _, mapping := range mappings {

@@ -89,6 +89,10 @@ func (p *parser) item(file *File, attributes map[string][]Expression) {
 	start := p.at
 	p.take("@")
 	keyword := p.name()
+	// A function is kept as a variable, so that the commands in it are still seen.
+	if p.take("(") {
+		p.list(")")
+	}
 	if p.take(":=") {
 		file.Assignments = append(file.Assignments, Assignment{Name: keyword, Value: p.expression()})
 	} else if !p.statement(keyword, file) {

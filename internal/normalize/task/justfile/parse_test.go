@@ -11,6 +11,7 @@ set dotenv-load
 import? 'extra.just'
 mod docs
 alias b := build
+twice(a) := a + a
 
 export HOST := if env("CI", "") == "" { "localhost" } else if "a" =~ 'b' { ` + "`hostname`" + ` } else {
     x'~/' / "c"
