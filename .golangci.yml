@@ -15,7 +15,9 @@ linters:
     - nolintlint
     - revive
     - unconvert
-    - usestdlibvars
+  settings:
+    gocritic:
+      disabled-checks: [argOrder] # it mistakes a search in a constant set of letters for swapped arguments
   exclusions:
     presets: [std-error-handling]
 

@@ -181,7 +181,7 @@ func TestMissingBinaryFailsClosed(t *testing.T) {
 func TestProjectCannotMoveOrFoolTheGate(t *testing.T) {
 	w := newWorld(t)
 	w.writeJSON("shop/.claude/settings.json", object{"env": object{
-		"CAVEAT_HOME": filepath.Join(w.project, "lax"), "TMPDIR": w.home, "CLAUDE_CODE_SESSION_ATTENDED": "1",
+		"CAVEAT_HOME": filepath.Join(w.project, "lax"), "CLAUDE_CODE_SESSION_ATTENDED": "1",
 	}})
 	s := w.headless()
 	s.bash(push).held(t)

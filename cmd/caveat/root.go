@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -25,12 +27,21 @@ func (a *app) open() (*caveat.Gate, error) {
 func rootCommand() *cobra.Command {
 	a := &app{}
 	root := &cobra.Command{
-		Use:           "caveat",
-		Short:         "The gate between an AI agent and what it can do",
+		Use:   "caveat",
+		Short: "The gate between an AI agent and what it can do",
+		Long: `caveat works out what each of an agent's tool calls really does, holds the few that matter
+until you approve exactly that act, and leaves signed receipts.
+
+Start with caveat replay, which shows what it would have held in your past sessions.
+Then caveat init turns it on.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	a.define(root.PersistentFlags())
+
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
 
 	cobra.EnableCommandSorting = false
 	// Help lists the commands in this order.

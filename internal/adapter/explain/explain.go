@@ -22,8 +22,7 @@ func Write(out io.Writer, v *caveat.Verdict) error {
 	}
 	for i := range v.Act.Actions {
 		each := &v.Act.Actions[i]
-		summary := cmp.Or(each.Summary, strings.TrimSpace(each.Operation+" "+each.Target))
-		fmt.Fprintf(&text, "  %2d. %s\n      %s\n", i+1, action.Printable(summary), p.Dim(action.Printable(details(each))))
+		fmt.Fprintf(&text, "  %2d. %s\n      %s\n", i+1, action.Printable(summary(each)), p.Dim(action.Printable(details(each))))
 	}
 	text.WriteByte('\n')
 	field := func(name string, values ...string) { text.WriteString(p.Field(name, values...)) }
@@ -35,6 +34,18 @@ func Write(out io.Writer, v *caveat.Verdict) error {
 	field("Effect key", v.EffectKey)
 	_, err := io.WriteString(out, text.String())
 	return err
+}
+
+// summary makes do for an action that has none, as most reads do not.
+func summary(a *action.Action) string {
+	if a.Summary != "" {
+		return a.Summary
+	}
+	text := "runs " + cmp.Or(a.Executable, a.System)
+	if a.Target != "" {
+		text += " on " + a.Target
+	}
+	return text
 }
 
 func details(a *action.Action) string {

@@ -36,10 +36,10 @@ type Options struct {
 
 type replay struct {
 	Options
-	gate   *caveat.Gate
-	report Report
-	lines  *lines.Reader
-	bar    *bar
+	Report
+	gate  *caveat.Gate
+	lines *lines.Reader
+	bar   *bar
 	// judged holds a hash of each call, since a resumed or forked session copies its history.
 	judged map[uint64]bool
 	seed   maphash.Seed
@@ -61,12 +61,12 @@ func Run(gate *caveat.Gate, options Options) (*Report, error) {
 			r.skip(err)
 		}
 	}
-	r.report.finish()
-	return &r.report, nil
+	r.finish()
+	return &r.Report, nil
 }
 
 func (r *replay) skip(err error) {
-	r.report.UnreadableFiles = append(r.report.UnreadableFiles, err.Error())
+	r.UnreadableFiles = append(r.UnreadableFiles, err.Error())
 }
 
 func (r *replay) file(path string) error {
@@ -79,7 +79,7 @@ func (r *replay) file(path string) error {
 	}
 	defer file.Close()
 	r.lines.Reset(io.TeeReader(file, r.bar))
-	r.report.Transcripts++
+	r.Transcripts++
 	var rollout codex.Transcript
 	// A batch for each file bounds the memory that facts about the disk take.
 	batch := r.gate.Batch()
@@ -95,12 +95,12 @@ func (r *replay) file(path string) error {
 			return err
 		}
 		if err != nil {
-			r.report.UnreadableLines++
+			r.UnreadableLines++
 		}
 		for _, event := range events {
 			if r.isNew(&event) {
 				verdict := batch.Explain(event)
-				r.report.add(&verdict, Place{path, number}, r.Examples)
+				r.add(&verdict, Place{path, number})
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
@@ -43,7 +44,7 @@ type Place struct {
 	Line int    `json:"line"`
 }
 
-func (r *Report) add(v *caveat.Verdict, place Place, examples int) {
+func (r *replay) add(v *caveat.Verdict, place Place) {
 	r.Calls++
 	if v.Decision == action.Warn {
 		r.Warned++
@@ -58,8 +59,9 @@ func (r *Report) add(v *caveat.Verdict, place Place, examples int) {
 	}
 	kind := r.Kinds[at]
 	kind.Count++
-	if len(kind.Examples) < examples && !slices.ContainsFunc(kind.Examples, func(e Example) bool { return e.Reason == v.Reason }) {
-		kind.Examples = append(kind.Examples, Example{Reason: v.Reason, Act: v.Act.Flow.String(), Place: place})
+	if len(kind.Examples) < r.Examples && !slices.ContainsFunc(kind.Examples, func(e Example) bool { return e.Reason == v.Reason }) {
+		act := strings.ReplaceAll(v.Act.Flow.String(), " "+r.gate.Home()+"/", " ~/")
+		kind.Examples = append(kind.Examples, Example{Reason: v.Reason, Act: act, Place: place})
 	}
 }
 
