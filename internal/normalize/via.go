@@ -9,6 +9,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/kube"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/runner"
+	"github.com/caveat-gate/caveat/internal/normalize/sysadmin"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
 	"github.com/caveat-gate/caveat/internal/normalize/transfer"
 )
@@ -24,7 +25,7 @@ func NewLibrary(userDir string) *pack.Library {
 func via(name string) pack.Via {
 	switch name {
 	default:
-		for _, lookUp := range [...]func(string) pack.Via{database.Via, transfer.Via, task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via} {
+		for _, lookUp := range [...]func(string) pack.Via{database.Via, transfer.Via, task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via, sysadmin.Via} {
 			if found := lookUp(name); found != nil {
 				return found
 			}

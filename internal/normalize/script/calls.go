@@ -153,7 +153,7 @@ func (e *evaluator) carryOut(role string, in *invocation) *value {
 		}
 	}
 	return e.effect(in, func() *value {
-		for _, family := range [...]func(string, *invocation) *value{e.processRole, e.fileRole, e.networkRole} {
+		for _, family := range [...]func(string, *invocation) *value{e.processRole, e.fileRole, e.networkRole, e.databaseRole} {
 			if result := family(role, in); result != nil {
 				return result
 			}

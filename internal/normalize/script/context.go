@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/secret"
 )
 
 // contextRole evaluates what the process is given: its arguments, environment and input.
@@ -61,11 +62,11 @@ func (e *evaluator) variable(name string) *value {
 	if name == "PWD" {
 		return textValue(e.c.Dir)
 	}
+	if secret.IsName(name) {
+		return textValue(word.Secret)
+	}
 	if text, ok := e.c.Shell.Getenv(name); ok && word.Literal(name) {
 		return textValue(text)
-	}
-	if name == "HOME" && e.c.Host == nil {
-		return textValue(e.c.Facts.Home)
 	}
 	return unknown()
 }
@@ -173,7 +174,7 @@ func (e *evaluator) computed(text string) {
 	switch {
 	case word.From(text, word.Network):
 		e.c.Downloaded()
-	case e.path == "":
+	case !e.stored():
 		e.c.Unreadable("runs " + string(e.syntax.language) + " code that is only known when it runs")
 	}
 }

@@ -16,11 +16,14 @@ func (e *evaluator) effect(in *invocation, record func() *value) *value {
 	e.acted = true
 	before := len(e.c.Actions)
 	result := record()
-	if e.path != "" && (word.Vague(e.c.Dir) || in.isVague()) {
+	if e.stored() && (word.Vague(e.c.Dir) || in.isVague()) {
 		e.c.Withdraw(before, e.restsOnHoles)
 	}
 	return result
 }
+
+// stored reports whether the code is in a file, its own or a shell script.
+func (e *evaluator) stored() bool { return e.path != "" || e.c.Stored }
 
 func (in *invocation) isVague() bool {
 	for _, arg := range flatten(in.args...).items {

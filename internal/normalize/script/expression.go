@@ -310,6 +310,7 @@ func (e *evaluator) entry(all *value, bracket string) {
 	case bracket != arguments && t.is("const let var my"):
 		all.add(e.statement())
 	default:
+		e.accept("my")
 		all.add(e.comprehension())
 	}
 }

@@ -80,7 +80,7 @@ func isPlace(path string) bool { return path != "" && !isComputed(path) }
 func (e *evaluator) deleteAll(paths *value, recursive bool) {
 	for _, item := range paths.items {
 		for _, path := range item.alternatives() {
-			if path.text != "" && !path.isOptions() && e.spend(1) {
+			if path.text != "" && !path.isOptions() && !e.halted() && e.spend(1) {
 				files.Delete(e.c, path.text, recursive)
 			}
 		}

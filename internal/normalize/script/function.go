@@ -10,6 +10,8 @@ type function struct {
 	// params and body are ranges of tokens.
 	params, body [2]int
 	running, ran bool
+	// constructs is set for a constructor, which gives the other methods their fields.
+	constructs bool
 	// plain is the result of a call whose arguments say nothing.
 	plain *value
 }
@@ -27,6 +29,7 @@ func (e *evaluator) functionLiteral() *value {
 	v := e.define(params, body)
 	if name != "" {
 		e.scope.variables[name] = v
+		v.function.constructs = listed("__init__ constructor initialize __construct", name)
 	}
 	return v
 }
@@ -156,6 +159,11 @@ func (f *function) invoke(args *value) *value {
 func (e *evaluator) program() *value {
 	e.hoist()
 	result := e.statements()
+	for _, f := range e.defined {
+		if f.constructs && !f.ran && !e.imported {
+			f.invoke(unknown())
+		}
+	}
 	// Taking them from the last finds main before the helpers that it gives arguments to.
 	for len(e.defined) > 0 && !e.imported {
 		f := e.defined[len(e.defined)-1]

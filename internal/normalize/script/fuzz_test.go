@@ -98,17 +98,19 @@ func TestAnyTextIsRead(t *testing.T) {
 // Every name in a library has a role that is carried out, and takes any arguments.
 func TestEveryLibraryCall(t *testing.T) {
 	dir := t.TempDir()
-	options := unknown()
-	options.set("a", textValue("b"))
-	samples := []*value{textValue(""), textValue(" "), textValue("a b"), unknown(), listOf(), wordList([]string{"a"}), options, {text: "1", number: true}}
+	// Calls change their arguments, so each gets its own.
+	samples := func() []*value {
+		options := unknown()
+		options.set("a", textValue("b"))
+		return []*value{textValue(""), textValue(" "), textValue("a b"), unknown(), listOf(), wordList([]string{"a"}), options, {text: "1", number: true}}
+	}
 	for _, language := range languages {
 		for name := range libraryOf(language) {
 			e := program{language: language}.evaluate(quietCall(dir), "", "").evaluator("", dir+"/script")
-			e.fuel = 1 << 30
 			e.call(e.named(name, unknown()), listOf())
-			for _, first := range samples {
+			for _, first := range samples() {
 				e.call(e.named(name, first), listOf(first))
-				for _, second := range samples {
+				for _, second := range samples() {
 					if e.call(e.named(name, first), listOf(first, second)) == nil {
 						t.Errorf("%s: %s gives no value", language, name)
 					}

@@ -55,9 +55,6 @@ func (e *evaluator) bareArguments() *value {
 	all := listOf()
 	for more := e.startsArgument(); more; more = e.accept(",") {
 		e.skipNewlines()
-		if e.peek().is("my") {
-			e.pos++
-		}
 		// Perl's "or" binds less tightly than a call, so the arguments end before it.
 		end := e.seek(e.pos, ", or and if unless for foreach while until with")
 		start := e.pos

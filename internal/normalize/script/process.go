@@ -92,8 +92,8 @@ func (e *evaluator) launch(child call.Child, args []string, shell bool) *value {
 	output := ""
 	switch text := strings.Join(args, " "); {
 	case text == "":
-	case e.path != "" && word.Vague(args[0]) && isComputed(strings.Fields(args[0])[0]) && !word.From(args[0], word.Network):
-		e.c.Partial(word.Show(e.path) + " starts a program that is only known when it runs")
+	case e.stored() && word.Vague(args[0]) && isComputed(strings.Fields(args[0])[0]) && !word.From(args[0], word.Network):
+		e.c.Partial(e.c.Name + " starts a program that is only known when it runs")
 	case shell:
 		output = e.c.Shell.Script(word.Unglob(text), child)
 	default:

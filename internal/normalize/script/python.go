@@ -124,8 +124,6 @@ func runAs(c *call.Call, script string, args []string) {
 		language = Python
 	}
 	switch name {
-	case "manage.py":
-		name = "django-admin"
 	case "composer.phar":
 		name = "composer"
 	case "wp-cli.phar":

@@ -84,7 +84,12 @@ func (p program) input(c *call.Call) {
 		return
 	}
 	p.stdinUsed = true
-	p.inline(c, c.Stdin)
+	if len(c.StdinFiles) == 0 {
+		p.inline(c, c.Stdin)
+	}
+	for _, path := range c.StdinFiles {
+		p.script(c, path)
+	}
 }
 
 func (p program) inline(c *call.Call, text string) {
@@ -106,8 +111,12 @@ func (p program) inline(c *call.Call, text string) {
 func (p program) file(c *call.Call, path string) {
 	if path == "-" || path == "/dev/stdin" || path == "/dev/fd/0" {
 		p.input(c)
-		return
+	} else {
+		p.script(c, path)
 	}
+}
+
+func (p program) script(c *call.Call, path string) {
 	text, ok := load(c, path)
 	if !ok {
 		return
@@ -136,6 +145,9 @@ func load(c *call.Call, path string) (string, bool) {
 	text, err := files.Load(c, path)
 	switch {
 	case err == nil:
+		if earlier := files.Superseded(c, path); earlier != "" && !strings.HasPrefix(text, earlier) {
+			text += "\n" + earlier
+		}
 		return text, true
 	case errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular) && !c.Facts.IsDir(c.Path(path)):
 		c.Unreadable("runs " + word.Show(path) + ", which is too large to read or is no regular file")

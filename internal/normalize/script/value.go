@@ -25,6 +25,8 @@ type value struct {
 	place string
 	// request is the HTTP request to which the value is the response.
 	request *web.Request
+	// client is the command line that stands for a connection to a database.
+	client []string
 	// written is set once a file that the code opened has been given content.
 	written bool
 
