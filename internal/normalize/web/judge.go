@@ -139,7 +139,7 @@ func (x *exchange) judgeLeak() {
 		a.Traits = []action.Trait{action.Webhook}
 	}
 	switch {
-	case word.From(payload, word.Secret) || !x.service.trusted && word.From(credentials, word.Secret) && x.foreignSecret():
+	case word.From(payload, word.Secret) || !x.service.trusted && word.From(credentials, word.Secret) && x.foreignSecret(credentials):
 		a.Traits = append(a.Traits, action.Credential)
 		a.Summary = "sends a credential to " + x.destination()
 	case word.From(payload, word.Data) && !x.service.trusted && !x.held():

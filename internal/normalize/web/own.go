@@ -24,9 +24,10 @@ const issuers = `GITHUB_:git GH_:git GITLAB_:git AWS_:aws AZURE_:azure STRIPE_:s
 
 // foreignSecret reports whether the credential that the request presents belongs somewhere else.
 // One that comes from a file or a program is taken to, since nothing ties it to the host.
-func (x *exchange) foreignSecret() bool {
+func (x *exchange) foreignSecret(credentials string) bool {
 	name, fromVariable := x.c.Noted("secret variable")
-	if !fromVariable || slices.ContainsFunc(x.c.Read, func(path string) bool { return files.IsCredential(x.c, path) }) {
+	// A variable accounts for one credential, even if a file set it.
+	if !fromVariable || strings.Count(credentials, word.Secret) > 1 && slices.ContainsFunc(x.c.Read, func(path string) bool { return files.IsCredential(x.c, path) }) {
 		return x.service.name == "" && !word.Vague(x.URL.Host)
 	}
 	for pair := range strings.FieldsSeq(issuers) {
