@@ -34,10 +34,11 @@ type judge struct {
 // A Batch explains many events against one view of the disk and the settings, which is faster
 // than reading them for each. It does not see later changes, and is not safe for concurrent use.
 type Batch struct {
-	gate    *Gate
-	facts   *workspace.Facts
-	packs   *pack.Library
-	profile *policy.Profile
+	gate     *Gate
+	facts    *workspace.Facts
+	packs    *pack.Library
+	profile  *policy.Profile
+	settings config.Config
 	// version digests everything that decides: the profile, the settings and the user's packs.
 	version string
 	// broken is why the settings cannot be used.
@@ -56,7 +57,7 @@ func (g *Gate) Batch() *Batch {
 
 	settings, settingsErr := config.Load(g.machine.GateDir)
 	profile, profileErr := developerProfile()
-	b.profile, b.broken = profile, cmp.Or(settingsErr, profileErr)
+	b.settings, b.profile, b.broken = settings, profile, cmp.Or(settingsErr, profileErr)
 	sum := sha256.Sum256([]byte(policy.Developer + "\x00" + settings.Profile + "\x00" + settings.Posture + "\x00" + b.packs.Version()))
 	b.version = hex.EncodeToString(sum[:])
 	return b
@@ -101,6 +102,15 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 	v = Verdict{Act: act, Gaps: trace.Gaps, policy: b.version, workspace: trace.Workspace, marks: trace.Marks}
 	if err := cmp.Or(v.identify(), v.apply(b.profile)); err != nil {
 		return b.fault(event, err)
+	}
+	v.Posture, v.Approvers = b.settings.Posture, 1
+	for _, each := range act.Actions {
+		switch each.Category {
+		case action.IdentityAuthority, action.Payment, action.Deployment, action.Web3Settlement:
+			if v.Posture == config.DualControl && v.Decision == action.Ask {
+				v.Approvers = 2
+			}
+		}
 	}
 	return v
 }

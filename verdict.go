@@ -14,6 +14,10 @@ type Verdict struct {
 	Advice string
 	// Rule is the id of the policy rule that decided.
 	Rule string
+	// Posture says how the decision is enforced, such as "gate" or "observe".
+	Posture string
+	// Approvers is how many people must approve the act, if it is asked about.
+	Approvers int
 
 	Act         action.Act
 	Fingerprint string

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -21,7 +22,18 @@ const maxSize = 1 << 20
 type Config struct {
 	Profile string `toml:"profile"`
 	Posture string `toml:"posture"`
+	// Approvers are ssh public keys, each as a line of authorized_keys.
+	Approvers []string `toml:"approvers"`
 }
+
+// The postures, from the mildest to the strictest.
+const (
+	Observe     = "observe"
+	Warn        = "warn"
+	Gate        = "gate"
+	DualControl = "dual_control"
+	Quarantine  = "quarantine"
+)
 
 // Load reads the settings in dir. A missing file gives the defaults. An error names the file.
 func Load(dir string) (Config, error) {
@@ -48,7 +60,7 @@ func Load(dir string) (Config, error) {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	case config.Profile != defaults.Profile:
 		return Config{}, fmt.Errorf("%s: there is no profile %q; use %q", path, config.Profile, defaults.Profile)
-	case config.Posture != defaults.Posture:
+	case !slices.Contains([]string{Observe, Warn, Gate, DualControl, Quarantine}, config.Posture):
 		return Config{}, fmt.Errorf("%s: there is no posture %q; use %q", path, config.Posture, defaults.Posture)
 	}
 	return config, nil
