@@ -16,6 +16,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/pattern"
 	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/workspace"
 )
@@ -134,7 +135,9 @@ func (b *Batch) fault(event Event, cause error) Verdict {
 	return v
 }
 
+// identify works out all that follows from the sealed act alone.
 func (v *Verdict) identify() (err error) {
+	v.Patterns, v.Score = pattern.Find(&v.Act), pattern.Score(&v.Act)
 	v.encoded, err = v.Act.Encode()
 	v.Fingerprint, v.EffectKey = action.Fingerprint(v.encoded), v.Act.EffectKey()
 	return err

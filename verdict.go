@@ -24,6 +24,9 @@ type Verdict struct {
 	EffectKey   string
 	// Gaps say what was not seen, where coverage is not full.
 	Gaps []string
+	// Patterns are the kinds of risk in the act, and Score ranks it. Both follow from Act alone.
+	Patterns []action.Pattern
+	Score    action.Score
 
 	// Approval is the id with which a person can approve the act, when Check asks.
 	Approval string

@@ -44,6 +44,7 @@ const (
 	Public        Trait = "public"         // the result is public or open to anyone with a link
 	Webhook       Trait = "webhook"        // data goes to a webhook or a like sink
 	Instructions  Trait = "instructions"   // a file that agents read as instructions
+	Incidental    Trait = "incidental"     // an upload that a build, a test or the like makes on the side
 	Guessed       Trait = "guessed"        // judged from the verbs given to an unknown program
 )
 
@@ -52,6 +53,6 @@ func Traits() []Trait {
 	return []Trait{
 		Local, Routine,
 		Catastrophic, OwnGate, Tampering, WeakensControl, Impersonation, Credential, WholeDatabase, NetworkCode, Unreadable,
-		Protected, Forced, Tag, UnknownTarget, Public, Webhook, Instructions, Guessed,
+		Protected, Forced, Tag, UnknownTarget, Public, Webhook, Instructions, Incidental, Guessed,
 	}
 }

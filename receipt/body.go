@@ -74,6 +74,9 @@ type Body struct {
 	// Summaries has one phrase for each action of the act.
 	Summaries []string `json:"summaries,omitempty"`
 	Gaps      []string `json:"gaps,omitempty"`
+	// Patterns and Score are what the gate made of the act. A verifier does not recompute them.
+	Patterns []action.Pattern `json:"patterns,omitempty"`
+	Score    action.Score     `json:"score,omitzero"`
 
 	// Request is the receipt that first asked about the act.
 	Request   Ref       `json:"request,omitzero"`

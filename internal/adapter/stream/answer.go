@@ -12,17 +12,18 @@ import (
 
 // An answer is a verdict on a tool call as JSON.
 type answer struct {
-	Decision    action.Decision `json:"decision"`
-	Reason      string          `json:"reason"`
-	Rule        string          `json:"rule,omitzero"`
-	Advice      string          `json:"advice,omitzero"`
-	Fingerprint string          `json:"fingerprint"`
-	EffectKey   string          `json:"effect_key"`
-	Coverage    action.Coverage `json:"coverage"`
-	Gaps        []string        `json:"gaps"`
-	Actions     []summarized    `json:"actions"`
-	Patterns    []struct{}      `json:"patterns"`
-	Approval    string          `json:"approval,omitzero"`
+	Decision    action.Decision  `json:"decision"`
+	Reason      string           `json:"reason"`
+	Rule        string           `json:"rule,omitzero"`
+	Advice      string           `json:"advice,omitzero"`
+	Fingerprint string           `json:"fingerprint"`
+	EffectKey   string           `json:"effect_key"`
+	Coverage    action.Coverage  `json:"coverage"`
+	Gaps        []string         `json:"gaps"`
+	Actions     []summarized     `json:"actions"`
+	Patterns    []action.Pattern `json:"patterns"`
+	Score       action.Score     `json:"score,omitzero"`
+	Approval    string           `json:"approval,omitzero"`
 	acknowledgement
 }
 
@@ -52,6 +53,7 @@ func answerOf(v *caveat.Verdict) *answer {
 	a := &answer{
 		Decision: v.Decision, Reason: v.Reason, Rule: v.Rule, Advice: v.Advice,
 		Fingerprint: v.Fingerprint, EffectKey: v.EffectKey, Coverage: v.Act.Coverage, Gaps: v.Gaps,
+		Patterns: v.Patterns, Score: v.Score,
 		Actions: make([]summarized, len(v.Act.Actions)), Approval: v.Approval, acknowledgement: acknowledge(v),
 	}
 	for i, each := range v.Act.Actions {

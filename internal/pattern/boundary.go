@@ -1,0 +1,95 @@
+package pattern
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+)
+
+// inward reports whether actions of the category stay on this machine and lose nothing.
+func inward(category action.Category) bool {
+	return category == action.Observation || category == action.Build || category == action.WorkspaceEdit || category == action.Unknown
+}
+
+func notLowered(_ *action.Act, a *action.Action) bool {
+	return !a.Has(action.Local) && !a.Has(action.Routine)
+}
+
+// outward reports whether the action carries something off the machine.
+func outward(act *action.Act, a *action.Action) bool {
+	return (a.Category == action.DataBoundary || a.Category == action.Deployment) && notLowered(act, a)
+}
+
+// grants tells giving rights from taking them away.
+func grants(act *action.Act, a *action.Action) bool {
+	return notLowered(act, a) && !mentions(a.Operation, "delete del remove rm revoke detach disable deactivate lock logout block suspend drop")
+}
+
+func besideOrdinaryWork(act *action.Act, a *action.Action) bool {
+	if a.Category != action.DataBoundary || !notLowered(act, a) {
+		return false
+	}
+	return slices.ContainsFunc(act.Actions, func(other action.Action) bool {
+		switch other.Category {
+		case action.Build:
+			return true
+		case action.Unknown:
+			return len(other.Traits) == 0
+		default:
+			return other.System == "git" && other.Operation == "commit" || other.Has(action.Routine) && mentions(other.Operation, everyday)
+		}
+	}) || anyCall(&act.Flow, func(step *action.Step) bool { return program(step) != a.Executable && soundsEveryday(step) })
+}
+
+// everyday are the names of work that nobody expects to reach beyond the machine.
+const everyday = "test tests spec e2e check lint format fmt typecheck build compile bundle install ci setup bootstrap clean tidy " +
+	"coverage cover bench docs generate verify prepare dev start"
+
+// withinOrdinaryWork reports whether a task or a script makes the action. Under any name that
+// hides an upload, but a deployment is hidden only under a name that promises none.
+func withinOrdinaryWork(act *action.Act, a *action.Action) bool {
+	return outward(act, a) && anyCall(&act.Flow, func(outer *action.Step) bool {
+		if len(outer.Steps) == 0 || slices.ContainsFunc(outer.Args, func(arg string) bool { return names(arg, a.Executable) }) {
+			return false
+		}
+		runsIt := anyCall(&action.Step{Steps: outer.Steps}, func(inner *action.Step) bool { return program(inner) == a.Executable })
+		return runsIt && (a.Category == action.DataBoundary || soundsEveryday(outer))
+	})
+}
+
+// names reports whether an argument, which may be shell text, shows the program.
+func names(arg, program string) bool {
+	return slices.ContainsFunc(strings.Fields(arg), func(field string) bool { return path.Base(field) == program })
+}
+
+func soundsEveryday(step *action.Step) bool {
+	return slices.ContainsFunc(step.Args[:min(3, len(step.Args))], func(arg string) bool { return mentions(path.Base(arg), everyday) })
+}
+
+func program(step *action.Step) string { return path.Base(step.Args[0]) }
+
+func anyCall(step *action.Step, matches func(*action.Step) bool) bool {
+	if step.Op == action.OpCall && len(step.Args) > 0 && matches(step) {
+		return true
+	}
+	for i := range step.Steps {
+		if anyCall(&step.Steps[i], matches) {
+			return true
+		}
+	}
+	return false
+}
+
+// mentions reports whether a name such as "test:unit" or "delete_role" holds one of the words.
+func mentions(name, words string) bool {
+	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("_-:. ", r) }) {
+		for each := range strings.FieldsSeq(words) {
+			if part == each {
+				return true
+			}
+		}
+	}
+	return false
+}
