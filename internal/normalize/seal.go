@@ -143,7 +143,7 @@ func (s *sealer) exact(text string) string {
 	if len(text) > maxString || strings.Contains(text, "\n") {
 		return "‹text " + s.trace.Digest(text) + "›"
 	}
-	return s.without(text, func(clear string) string { return action.Exact(word.Spell(clear)) },
+	return s.without(text, func(plain string) string { return action.Exact(word.Spell(plain)) },
 		func(hidden string) string { return "‹" + s.trace.Digest(hidden) + "›" })
 }
 

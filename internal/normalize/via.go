@@ -23,13 +23,10 @@ func NewLibrary(userDir string) *pack.Library {
 
 // via returns the Go code that a pack names with "via" or "prepare", or nil.
 func via(name string) pack.Via {
-	switch name {
-	default:
-		for _, lookUp := range [...]func(string) pack.Via{database.Via, transfer.Via, task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via, sysadmin.Via} {
-			if found := lookUp(name); found != nil {
-				return found
-			}
+	for _, lookUp := range [...]func(string) pack.Via{database.Via, transfer.Via, task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via, sysadmin.Via} {
+		if found := lookUp(name); found != nil {
+			return found
 		}
-		return nil
 	}
+	return nil
 }

@@ -88,7 +88,7 @@ func harm(c *call.Call, args []string, named ...string) (string, action.Category
 	if slices.ContainsFunc(args, rehearses) {
 		return "", ""
 	}
-	spoken, mild := append(named, subcommand(c, args)...), ""
+	spoken, mild := slices.Concat(named, subcommand(c, args)), ""
 	for i, each := range spoken {
 		category := categoryOf(each)
 		switch {

@@ -16,7 +16,7 @@ var readGrammar = argv.Grammar{Options: "-a=, -d=, -i=, -n=, -N=, -p=, -t=, -u=,
 func (e *evaluator) read(args []string, f frame, s state) outcome {
 	step := e.setting(args, s)
 	parsed := readGrammar.Parse(args[1:])
-	names := append(parsed.Operands, parsed.Values("-a")...)
+	names := slices.Concat(parsed.Operands, parsed.Values("-a"))
 	switch args[0] {
 	case "read":
 		if len(names) == 0 {

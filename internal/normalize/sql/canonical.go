@@ -55,10 +55,10 @@ func (d Dialect) ignoresCase(s statement, i int) bool {
 		return false
 	}
 	starts := i == 0 || s.is(i-1, ";")
-	switch {
-	case d.Name == "postgres":
+	switch d.Name {
+	case "postgres":
 		return true
-	case d.Name == "clickhouse": // it reserves nothing
+	case "clickhouse": // it reserves nothing
 		return starts && Among(s[i].text, reserved)
 	default:
 		return !s.is(i+1, ".") && (Among(s[i].text, reserved) || starts && Among(s[i].text, "truncate begin commit"))

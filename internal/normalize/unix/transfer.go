@@ -182,7 +182,7 @@ func permit(c *call.Call) {
 	change, rest := "", c.Args
 	for i, arg := range c.Args {
 		if strings.HasSuffix(c.Name, "chmod") && len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "rwxXst") == "" {
-			change, rest = arg, append(c.Args[:i:i], c.Args[i+1:]...)
+			change, rest = arg, slices.Concat(c.Args[:i], c.Args[i+1:])
 			break
 		}
 	}
