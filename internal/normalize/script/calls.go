@@ -54,7 +54,7 @@ func (in *invocation) first() *value {
 func (in *invocation) method() string { return in.name[strings.LastIndexByte(in.name, '.')+1:] }
 
 func (e *evaluator) call(callee, args *value) *value {
-	if callee.either != nil && e.spend(len(callee.either)*(1+len(args.items))) {
+	if callee.either != nil && e.branchOut(len(callee.either)*(1+len(args.items))) {
 		return callee.mapped(func(each *value) *value { return e.call(each, args) })
 	}
 	if callee.function != nil {
@@ -73,6 +73,7 @@ func (e *evaluator) call(callee, args *value) *value {
 		}
 	}
 	if entry.role == "" || entry.role == "alias" {
+		e.callService(&in)
 		return e.callUnknown(callee, args)
 	}
 	result := e.combine(in.args, func(chosen []*value) *value {
@@ -85,7 +86,7 @@ func (e *evaluator) call(callee, args *value) *value {
 		}
 		return result
 	})
-	if in.callback != nil && !listed("each filter then", entry.role) {
+	if in.callback != nil && !listed("each filter map then", entry.role) {
 		e.callBack(in.callback, result)
 	}
 	return result

@@ -3,6 +3,7 @@ package script
 import (
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/secret"
 )
@@ -49,6 +50,7 @@ func (e *evaluator) contextRole(role string, in *invocation) *value {
 		return unknown()
 	case "print":
 		e.show(derived(in.args...))
+		e.showEnvironment(in.args)
 		return unknown()
 	}
 	return nil
@@ -63,12 +65,21 @@ func (e *evaluator) variable(name string) *value {
 		return textValue(e.c.Dir)
 	}
 	if secret.IsName(name) {
-		return textValue(word.Secret)
+		return &value{text: word.Secret, variable: name}
 	}
 	if text, ok := e.c.Shell.Getenv(name); ok && word.Literal(name) {
 		return textValue(text)
 	}
 	return unknown()
+}
+
+// showEnvironment judges the printing of a secret variable, or of them all, as printenv's.
+func (e *evaluator) showEnvironment(printed []*value) {
+	for _, v := range printed {
+		if v == e.environment || v.variable != "" {
+			e.launch(call.Child{Dir: e.c.Dir}, strings.Fields("printenv "+v.variable), false)
+		}
+	}
 }
 
 // childEnvironment returns the variables that the code sets for a process.
@@ -147,13 +158,17 @@ func (e *evaluator) eval(code *value) *value {
 		if text, ok = load(e.c, code.place); !ok {
 			return unknown()
 		}
-		path = e.c.Path(code.place)
+		if path = e.c.Path(code.place); e.modules[path] == nil {
+			e.modules[path] = code
+			e.allow(fuelPerByte * len(text))
+		}
 	}
 	if isComputed(text) {
 		e.computed(text)
 		return derived(code)
 	}
-	if e.exhausted = e.exhausted || e.nesting >= maxEvals; e.nesting >= maxEvals || !e.spend(len(text)/4) {
+	if e.nesting >= maxEvals || !e.repeat(1+len(text)/4) {
+		e.unread = true
 		return derived(code)
 	}
 	e.nesting++

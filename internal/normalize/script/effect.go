@@ -42,6 +42,7 @@ func (e *evaluator) restsOnHoles(a action.Action) bool {
 		return false
 	case a.Has(action.Unreadable):
 		return true
+	case a.System == "filesystem":
 	case a.Category == action.Deployment || a.Category == action.InfrastructureChange ||
 		a.Category == action.IdentityAuthority || a.Category == action.Payment || a.Category == action.Web3Settlement:
 		return false

@@ -4,17 +4,6 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 )
 
-// The limits on one run. Past them, values are holes and calls are not followed.
-const (
-	// maxDepth bounds expressions within expressions and calls within calls.
-	maxDepth = 1000
-	// A run may spend baseFuel, and fuelPerByte for each byte of its text, on going over code
-	// again and on building strings. A unit is a token, an alternative or bytesPerFuel of text.
-	baseFuel     = 200_000
-	fuelPerByte  = 4
-	bytesPerFuel = 64
-)
-
 // A run is the state of one interpreter's process, shared by all the code that it loads.
 type run struct {
 	c       *call.Call
@@ -36,9 +25,7 @@ type run struct {
 	// changes are the assignments made in the blocks that are still open.
 	changes []change
 
-	fuel, depth, nesting, steps int
-	// exhausted is set when a limit kept code from being read, and late when that was the deadline.
-	exhausted, late bool
+	limits
 	// acted is set once the code has started a process, or used a file or the network.
 	acted bool
 }
@@ -62,16 +49,6 @@ type evaluator struct {
 	returned []*value
 	// redirects is set among the arguments of awk's print, where > and | are no operators.
 	redirects bool
-}
-
-// spend reports whether there was fuel for the work.
-func (r *run) spend(fuel int) bool {
-	if r.fuel < fuel {
-		r.exhausted = true
-		return false
-	}
-	r.fuel -= fuel
-	return true
 }
 
 // tokenAt returns a token of the range being evaluated, or an end token.
@@ -117,7 +94,7 @@ func (e *evaluator) after(pos int) int {
 
 // seek returns the position of the first listed token outside brackets, or of the statement's end.
 func (e *evaluator) seek(pos int, list string) int {
-	for t := e.tokenAt(pos); !t.endsStatement() && !t.is(list) && e.spend(1); t = e.tokenAt(pos) {
+	for t := e.tokenAt(pos); !t.endsStatement() && !t.is(list) && e.lookAhead(); t = e.tokenAt(pos) {
 		pos = e.after(pos)
 	}
 	return min(pos, e.end)

@@ -43,17 +43,6 @@ func (e *evaluator) expression() *value {
 	}
 }
 
-func (e *evaluator) descend() bool {
-	if e.depth >= maxDepth {
-		e.exhausted, e.pos = true, e.end
-		return false
-	}
-	e.depth++
-	return true
-}
-
-func (e *evaluator) ascend() { e.depth-- }
-
 // choice evaluates the rest of "a or b" or "a ? b : c".
 func (e *evaluator) choice(first *value, operator string) *value {
 	if operator != "?" {
@@ -177,7 +166,7 @@ func (e *evaluator) combine(values []*value, compute func([]*value) *value) *val
 	for _, v := range values {
 		count = min(count*max(1, len(v.either)), maxAlternatives)
 	}
-	if count == 1 || !e.spend(count*len(values)) {
+	if count == 1 || !e.branchOut(count*len(values)) {
 		return compute(values)
 	}
 	results := make([]*value, count)
@@ -201,6 +190,9 @@ func (e *evaluator) operand() *value {
 		e.pos++
 	}
 	result := e.primary()
+	if negated && result.number && e.tokens[e.pos-2].is("-") {
+		return &value{text: "-" + result.text, number: true}
+	}
 	if negated {
 		return derived(result)
 	}
@@ -274,15 +266,6 @@ func (e *evaluator) entries(bracket string) *value {
 		e.pos = max(e.pos, start+1)
 	}
 	return all
-}
-
-// halted reports whether the deadline has passed. It seldom looks, since the clock is slow.
-func (e *evaluator) halted() bool {
-	e.steps++
-	if e.late || e.steps%256 == 0 && e.c.Late() {
-		e.late, e.exhausted = true, true
-	}
-	return e.late
 }
 
 func (e *evaluator) entry(all *value, bracket string) {

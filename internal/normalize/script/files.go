@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,10 @@ func (e *evaluator) fileRole(role string, in *invocation) *value {
 		e.deleteAll(flatten(in.args...), role == "delete_trees")
 	case "read":
 		return e.read(path)
+	case "read_settings":
+		return e.read(cmp.Or(path, ".env"))
+	case "empty_trash":
+		files.Delete(e.c, e.expandHome("~/.Trash"), true)
 	case "show":
 		e.show(e.read(path))
 	case "open":
@@ -63,7 +68,9 @@ func (e *evaluator) fileRole(role string, in *invocation) *value {
 			files.MakeDir(e.c, path, "")
 		}
 	case "copy", "move", "symlink", "link", "symlink_at":
-		e.transfer(role, path, in.text(1, "dst", "target"))
+		if !in.first().number {
+			e.transfer(role, path, in.text(1, "dst", "target"))
+		}
 	case "chmod":
 		e.chmod(in.arg(1, "mode"), in.first())
 	case "chmod_all":
@@ -80,7 +87,7 @@ func isPlace(path string) bool { return path != "" && !isComputed(path) }
 func (e *evaluator) deleteAll(paths *value, recursive bool) {
 	for _, item := range paths.items {
 		for _, path := range item.alternatives() {
-			if path.text != "" && !path.isOptions() && !e.halted() && e.spend(1) {
+			if path.text != "" && !path.number && !path.isOptions() && !e.halted() && e.spend(1) {
 				files.Delete(e.c, path.text, recursive)
 			}
 		}

@@ -133,7 +133,7 @@ func (f *function) invoke(args *value) *value {
 	if !telling && f.plain != nil {
 		return f.plain
 	}
-	if f.running || f.ran && !e.spend(f.body[1]-f.body[0]) || e.depth >= maxDepth/2 {
+	if f.running || f.ran && !e.repeat(1+f.body[1]-f.params[0]) || e.depth >= maxDepth/2 {
 		return derived(args)
 	}
 	f.running, f.ran = true, true

@@ -106,6 +106,7 @@ func TestEveryLibraryCall(t *testing.T) {
 	}
 	for _, language := range languages {
 		for name := range libraryOf(language) {
+			name = strings.Replace(name, "*", "delete", 1)
 			e := program{language: language}.evaluate(quietCall(dir), "", "").evaluator("", dir+"/script")
 			e.call(e.named(name, unknown()), listOf())
 			for _, first := range samples() {

@@ -118,7 +118,7 @@ func (e *evaluator) module(name string) *value {
 	module := e.named(strings.TrimPrefix(name, "node:"), nil)
 	if path := e.localModule(name); path != "" {
 		if text, err := files.Load(e.c, path); err == nil {
-			e.fuel += fuelPerByte * len(text)
+			e.allow(fuelPerByte * len(text))
 			loaded := e.evaluator(text, path)
 			loaded.imported = true
 			loaded.scope.variables["exports"] = module

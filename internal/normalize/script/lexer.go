@@ -282,7 +282,7 @@ func (l *lexer) name() {
 
 // phrase reads one of AppleScript's commands of several words as a single name.
 func (l *lexer) phrase() bool {
-	for _, phrase := range [...]string{"do shell script", "do script", "quoted form of", "run script"} {
+	for _, phrase := range [...]string{"do shell script", "do script", "quoted form of", "run script", "shut down", "empty trash", "empty the trash"} {
 		if end := l.pos + len(phrase); end <= len(l.text) && strings.EqualFold(l.text[l.pos:end], phrase) {
 			l.pos = end
 			l.emit(nameToken, strings.ReplaceAll(phrase, " ", "_"))

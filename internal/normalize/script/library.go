@@ -13,7 +13,7 @@ import (
 // The role is what the function does; calls.go says where each is carried out. The type names
 // the result, so that its own members can be listed as TYPE.member. A property needs no call.
 // A name that starts with a dot is a method of any value. The role "alias" gives a module the
-// name after the > instead.
+// name after the > instead. A name that ends in ".*" stands for all under it; see services.go.
 type library map[string]libraryEntry
 
 type libraryEntry struct {

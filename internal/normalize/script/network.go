@@ -1,13 +1,9 @@
 package script
 
 import (
-	"maps"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/caveat-gate/caveat/action"
-	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -43,6 +39,8 @@ func (e *evaluator) networkRole(role string, in *invocation) *value {
 		in.owner.place = peer(in)
 	case "send":
 		e.send(in.owner.place, listOf(in.args...))
+	case "message":
+		e.send("a recipient of Mail or Messages", listOf(in.args...))
 	case "send_to":
 		e.send(peer(&invocation{args: in.args[min(1, len(in.args)):]}), in.first())
 	case "resolve":
@@ -187,43 +185,4 @@ func (e *evaluator) send(host string, data *value) {
 		}
 	}
 	e.c.Do(a)
-}
-
-// aws judges a call of the AWS SDK as the command line that it mirrors.
-func (e *evaluator) aws(in *invocation) *value {
-	service, operation := in.owner.place, strings.ReplaceAll(in.method(), "_", "-")
-	args := []string{"aws", service, operation}
-	switch {
-	case listed("get-paginator get-waiter close", operation) || strings.HasPrefix(operation, "generate-presigned"):
-		return textValue(word.Network)
-	case operation == "upload-file":
-		args = []string{"aws", "s3", "cp", in.text(0, "Filename"), "s3://" + in.text(1, "Bucket") + "/" + in.text(2, "Key")}
-	case operation == "download-file":
-		args = []string{"aws", "s3", "cp", "s3://" + in.text(0, "Bucket") + "/" + in.text(1, "Key"), in.text(2, "Filename")}
-	default:
-		if service == "s3" {
-			args[1] = "s3api"
-		}
-		for _, name := range slices.Sorted(maps.Keys(in.options)) {
-			if name == "DryRun" && in.options[name].isTrue() {
-				args = append(args, "--dry-run")
-			} else if name != "DryRun" {
-				args = append(args, dashed(name), in.options[name].encode())
-			}
-		}
-	}
-	return e.launch(call.Child{Dir: e.c.Dir, NoStdin: true}, args, false)
-}
-
-// dashed turns "DBInstanceIdentifier" into "--db-instance-identifier".
-func dashed(name string) string {
-	option := []rune("-")
-	letters := []rune(name)
-	for i, r := range letters {
-		if i == 0 || unicode.IsUpper(r) && (unicode.IsLower(letters[i-1]) || i+1 < len(letters) && unicode.IsLower(letters[i+1])) {
-			option = append(option, '-')
-		}
-		option = append(option, unicode.ToLower(r))
-	}
-	return string(option)
 }

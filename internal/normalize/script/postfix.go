@@ -124,6 +124,8 @@ func (e *evaluator) lookUp(v, key *value) *value {
 	switch {
 	case whole && v.name == "Path.parents" && n < maxNesting:
 		return typed(textValue(ancestor(e.c.Path(v.owner.text), n+1)), pathType)
+	case whole && n < 0:
+		return v.item(len(v.items) + n)
 	case whole:
 		return v.item(n)
 	case word.Known(key.text):
@@ -150,7 +152,7 @@ func slice(v, from *value) *value {
 }
 
 func (e *evaluator) member(v *value, name string) *value {
-	if v.either != nil && e.spend(len(v.either)) {
+	if v.either != nil && e.branchOut(len(v.either)) {
 		return v.mapped(func(each *value) *value { return e.member(each, name) })
 	}
 	if field := v.fields[name]; field != nil {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,6 +42,10 @@ func (e *evaluator) processRole(role string, in *invocation) *value {
 			e.c.Downloaded() // the standard streams of what runs next belong to another machine
 		}
 		return unknown()
+	case "kill":
+		return e.launch(call.Child{Dir: e.c.Dir}, []string{"kill", "--", cmp.Or(in.text(0), word.Unknown)}, false)
+	case "shut_down":
+		return e.launch(call.Child{Dir: e.c.Dir}, []string{"shutdown", "now"}, false)
 	case "fork":
 		e.fork()
 		return unknown()

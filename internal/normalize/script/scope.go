@@ -49,8 +49,10 @@ func (e *evaluator) branch(evaluate func() *value) *value {
 	result := evaluate()
 	for i := len(e.changes) - 1; i >= mark; i-- {
 		c := e.changes[i]
-		if current := c.scope.variables[c.name]; !c.declared && e.spend(len(c.old.either)+len(current.either)) {
+		if current := c.scope.variables[c.name]; !c.declared && e.branchOut(len(c.old.either)+len(current.either)) {
 			c.old = oneOf(c.old, current)
+		} else if !c.declared {
+			c.old = current
 		}
 		c.scope.variables[c.name] = c.old
 	}

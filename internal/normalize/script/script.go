@@ -96,7 +96,7 @@ func (p program) inline(c *call.Call, text string) {
 	r := p.evaluate(c, text, "")
 	name := string(p.language)
 	switch {
-	case r.exhausted:
+	case r.unread || r.blurred:
 		c.Unreadable("runs " + name + " code that is too large or too deeply nested to follow")
 	case p.language == Awk && !r.acted: // awk has no other way out of its process
 		c.Observe("filter")
@@ -121,7 +121,7 @@ func (p program) script(c *call.Call, path string) {
 	if !ok {
 		return
 	}
-	shown := word.Show(path)
+	shown := files.Show(c, path)
 	if isComputed(text) && !word.From(text, word.Network) {
 		c.Unseen(c.Path(path), "runs "+shown+", whose content is only known when it runs")
 		return
@@ -129,8 +129,10 @@ func (p program) script(c *call.Call, path string) {
 	if p.language == PHP {
 		_, text, _ = strings.Cut(text, "<?") // what comes before is printed as it is
 	}
-	if p.evaluate(c, text, c.Path(path)).exhausted {
-		c.Opaque(shown + " is too large or too deeply nested to follow to its end")
+	if r := p.evaluate(c, text, c.Path(path)); r.unread {
+		c.Unreadable("runs " + shown + ", which is too deeply nested to follow to its end")
+	} else if r.blurred {
+		c.Opaque(shown + " computes more values than caveat follows")
 	}
 	c.Partial(shown + " is read only for the commands, files and addresses that it names")
 	c.Do(action.Action{Category: action.Unknown, System: "process", Operation: "run", Target: c.Resolve(c.Path(path)), Summary: "runs " + shown})
@@ -150,19 +152,20 @@ func load(c *call.Call, path string) (string, bool) {
 		}
 		return text, true
 	case errors.Is(err, disk.ErrTooLarge) || errors.Is(err, disk.ErrNotRegular) && !c.Facts.IsDir(c.Path(path)):
-		c.Unreadable("runs " + word.Show(path) + ", which is too large to read or is no regular file")
+		c.Unreadable("runs " + files.Show(c, path) + ", which is too large to read or is no regular file")
 	default:
-		c.Unseen(c.Path(path), "runs "+word.Show(path)+", which is missing or cannot be read")
+		c.Unseen(c.Path(path), "runs "+files.Show(c, path)+", which is missing or cannot be read")
 	}
 	return "", false
 }
 
 func (p program) evaluate(c *call.Call, text, path string) *run {
 	r := &run{
-		c: c, syntax: syntaxOf(p.language), library: libraryOf(p.language), fuel: baseFuel + fuelPerByte*len(text),
+		c: c, syntax: syntaxOf(p.language), library: libraryOf(p.language),
 		argv: append([]string{path}, p.args...), fed: cmp.Or(p.fed, word.Derived(c.Stdin)), stdinUsed: p.stdinUsed,
 		environment: &value{text: word.Secret, name: "os.environ"}, self: unknown(), modules: map[string]*value{},
 	}
+	r.allow(baseFuel + fuelPerByte*len(text))
 	e := r.evaluator(text, path)
 	if isComputed(text) {
 		e.computed(text)
@@ -181,6 +184,6 @@ func (p program) evaluate(c *call.Call, text, path string) *run {
 func (r *run) evaluator(text, path string) *evaluator {
 	text = strings.ReplaceAll(strings.TrimPrefix(word.Unglob(text), "\uFEFF"), "\r\n", "\n")
 	tokens, ok := tokenize(r.syntax, text)
-	r.exhausted = r.exhausted || !ok
+	r.unread = r.unread || !ok
 	return &evaluator{run: r, tokens: tokens, end: len(tokens), path: path, scope: newScope(nil), functions: map[int]*function{}}
 }

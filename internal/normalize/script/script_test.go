@@ -187,6 +187,23 @@ func TestNetwork(t *testing.T) {
 	)...)
 }
 
+func TestServiceLibraries(t *testing.T) {
+	p := gatetest.New(t)
+	p.Holds(action.Payment, python(`import stripe; stripe.Refund.create(charge="ch_1")`)...)
+	p.Holds(action.Payment, node(`require("stripe")(key).refunds.create({ charge: "ch_1" })`)...)
+	p.Holds(action.InfrastructureChange, python(`import boto3; boto3.resource("s3").Bucket("b").objects.all().delete()`)...)
+	p.Holds(action.Deployment, python(`import git; git.Repo(".").remotes.origin.push(force=True)`)...)
+	p.Holds(action.Destructive, python(`import git; git.Repo(".").git.reset("--hard")`, `import sh; sh.rm("-rf", "../Documents")`)...)
+	p.Passes(python(`import stripe; stripe.Refund.list()`, `import git; git.Repo(".").git.status()`, `import os; print("API_TOKEN" in os.environ)`)...)
+	p.Expect(action.Ask, `python3 -c 'import os; print(os.environ["API_TOKEN"])'`, `osascript -e 'tell app "System Events" to shut down'`)
+}
+
+func TestSpendingTheBudgetHidesNothingWrittenOut(t *testing.T) {
+	p := gatetest.New(t)
+	p.Write("busy.py", "import subprocess\ns = 'aa'\n"+strings.Repeat("s = s + s\nif s: t = t + s\n", 500)+"subprocess.run(['npm', 'pub' + 'lish'])\n")
+	p.Holds(action.Deployment, "python3 busy.py")
+}
+
 func TestDatabases(t *testing.T) {
 	p := gatetest.New(t)
 	p.Holds(action.DatabaseMutation, python(

@@ -177,7 +177,7 @@ func (e *evaluator) comprehension() *value {
 	case Python:
 		loops = e.seek(start, "for , "+suite)
 	case Perl:
-		loops = e.seek(start, "for foreach {")
+		loops = e.seek(start, "for foreach { ,")
 	}
 	if loops == start || !e.tokenAt(loops).is("for foreach") {
 		return e.expression()

@@ -180,10 +180,13 @@ func (e *evaluator) listRole(role string, in *invocation) *value {
 	case "each", "filter", "then":
 		return e.visit(role, in)
 	case "map":
-		if len(rest) > 0 && word.Literal(first.text) {
-			return e.call(e.global(first.text), listOf(e.each(rest[0])))
+		if in.callback != nil {
+			return listOf(in.callback.invoke(listOf(e.each(first))))
 		}
-		return derived(in.args...)
+		if e.syntax.language == PHP && word.Literal(first.text) {
+			first = e.global(first.text)
+		}
+		return listOf(e.call(first, listOf(e.each(listOf(rest...).item(0)))))
 	}
 	return nil
 }

@@ -25,6 +25,8 @@ type value struct {
 	place string
 	// request is the HTTP request to which the value is the response.
 	request *web.Request
+	// variable names the secret environment variable whose value this is.
+	variable string
 	// client is the command line that stands for a connection to a database.
 	client []string
 	// written is set once a file that the code opened has been given content.
@@ -152,11 +154,12 @@ func oneOf(values ...*value) *value {
 	if len(values) == 1 {
 		return values[0]
 	}
+	const compared = 8 // repeats are harmless, so only the likeliest are looked for
 	result := unknown()
 	for _, v := range values {
 		result.absorb(v)
 		for _, each := range v.alternatives() {
-			if len(result.either) < maxAlternatives && !each.isNothing() && !slices.ContainsFunc(result.either, each.same) {
+			if len(result.either) < maxAlternatives && !each.isNothing() && !slices.ContainsFunc(result.either[:min(len(result.either), compared)], each.same) {
 				result.either = append(result.either, each)
 			}
 		}
