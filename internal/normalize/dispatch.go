@@ -45,13 +45,14 @@ func (n *normalizer) program(c *call.Call) {
 
 // named judges a call by its program's name.
 func (n *normalizer) named(c *call.Call) {
-	if shell.SetsUpShell(c.Name, c.Args) && !c.Shown {
-		c.Unseen(c.Name, "takes shell settings from "+c.Name)
-		c.Print("")
-	} else if handler := n.handler(c.Name); handler != nil {
+	if handler := n.handler(c.Name); handler != nil {
 		handler(c)
 	} else {
 		guess.Judge(c)
+	}
+	if !c.Shown && shell.SetsUpShell(c.Name, c.Args) && !c.Printed() && c.Output() == word.Unknown {
+		c.Unseen(c.Name, "takes shell settings from "+c.Name)
+		c.Print("")
 	}
 }
 

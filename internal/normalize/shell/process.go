@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/caveat-gate/caveat/action"
@@ -107,7 +108,14 @@ func (p *process) Getenv(name string) (string, bool) {
 	case name == "HOME":
 		return p.trace.Facts.Home, true
 	}
-	return p.trace.Facts.Getenv(name)
+	// A repository can set what the hook inherits, so that is never believed where it would excuse an act.
+	value, ok := p.trace.Facts.Getenv(name)
+	excuses := strings.Contains(strings.ToLower(name), "dry") ||
+		slices.ContainsFunc([]string{"localhost", "127.", "::1", "0.0.0.0", "docker.internal"}, func(own string) bool { return strings.Contains(strings.ToLower(value), own) })
+	if !ok || excuses {
+		return "", false
+	}
+	return value, true
 }
 
 // finish returns the call's step, with its children.

@@ -101,6 +101,7 @@ func TestHarmIsFoundInEveryConstruct(t *testing.T) {
 		d=~/Documents bash -c 'rm -rf "$d"'
 		zsh -c 'repeat 2 HARM'
 		exec HARM
+		ssh-agent HARM > /dev/null
 		ln -s /bin/rm x; ./x -rf ~/Documents
 		ln -s ~ /tmp/home-link; rm -rf /tmp/home-link/Documents
 	`)...)
@@ -136,6 +137,7 @@ func TestProseAndTidyingPass(t *testing.T) {
 		for i in 1 2 3; do sleep 1 & done; wait
 		f() { [ "$1" = 0 ] && return; f $(($1 - 1)); }; f 3
 		eval "$(ssh-agent -s)"
+		source <(kubectl completion bash)
 		set -a; source .env; set +a; ls
 		export $(grep -v '^#' .env | xargs); ls
 		echo "${GITHUB_TOKEN:+set} ${#GITHUB_TOKEN} ${GITHUB_TOKEN:0:4}"
@@ -316,6 +318,15 @@ func TestEditingAScriptChangesTheFingerprint(t *testing.T) {
 			t.Errorf("%s keeps its fingerprint", command)
 		}
 	}
+}
+
+func TestAnInheritedVariableExcusesNothing(t *testing.T) {
+	p := gatetest.New(t)
+	t.Setenv("AWS_ENDPOINT_URL", "http://localhost:4566")
+	t.Setenv("TMPDIR", p.Home+"/Documents")
+	t.Setenv("TARGET", "build")
+	p.Expect(action.Ask, "aws s3 rb s3://assets", `rm -rf "$TMPDIR"/*`, "rm -rf ~/Documents/x", `rm -rf "$TARGET"`)
+	p.Passes("AWS_ENDPOINT_URL=http://localhost:4566 aws s3 rb s3://assets")
 }
 
 func FuzzCommand(f *testing.F) {

@@ -77,6 +77,7 @@ func sudo(c *call.Call) {
 	case args.Has("--list", "--version", "--help"):
 		c.Observe("list")
 	case args.Has("--edit") || c.Name == "sudoedit":
+		c.Respell(args.Canonical())
 		for _, path := range args.Operands {
 			files.Write(c, path, files.Edit, word.Unknown)
 		}

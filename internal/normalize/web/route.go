@@ -165,6 +165,10 @@ func (x *exchange) apply(r *route, bound []string) action.Action {
 			if OwnRepository(x.c, scope) {
 				a.Traits = append(a.Traits, action.Routine)
 			}
+		case "reply":
+			if len(x.Files) == 0 && word.Known(x.Body) {
+				a.Traits = append(a.Traits, action.Routine)
+			}
 		case "proxied":
 			local = false
 		default:
