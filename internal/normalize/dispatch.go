@@ -105,6 +105,9 @@ func (n *normalizer) executable(c *call.Call, path string) {
 	c.Program = c.Step.Args[0]
 	defer c.Opaquely()
 	switch {
+	case filepath.Dir(path) == "/etc/init.d" && !written:
+		c.Exec(call.Child{Args: append([]string{"service", c.Name}, c.Args...)})
+		return
 	case c.Host != nil:
 	case isGate(c, file):
 		c.Name = "caveat"
