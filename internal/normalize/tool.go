@@ -58,7 +58,7 @@ func (n *normalizer) tool() (action.Step, error) {
 	}
 	shell.Run(n.trace, "tool", event.Cwd, func(named *call.Call) {
 		named.Program, named.Name, named.Args = c.Name, c.Name, verbs
-		guess.Judge(named)
+		guess.Tool(named)
 	})
 	n.trace.Partial("the tool " + event.Tool + " is judged only by its name and arguments")
 	return step, nil

@@ -22,22 +22,28 @@ func Judge(c *call.Call) {
 	var named []string
 	if c.Program == c.Name && !slices.Equal(c.Args, []string{"--version"}) {
 		// A name is never evidence of safety, so only its harmful words count.
-		named = slices.DeleteFunc(parts(c.Name), func(each string) bool { return categoryOf(each) == "" })
+		if named = parts(c.Name); !among("forceful", named) {
+			named = slices.DeleteFunc(named, func(each string) bool { return categoryOf(each) == "" })
+		}
+		named = slices.DeleteFunc(named, func(each string) bool { return listed("read", each) })
 	}
-	judge(c, c.Name, named)
+	judge(c, c.Name, inHouse(c), named)
 }
+
+// Tool is Judge for an agent's tool, whose name gives the arguments.
+func Tool(c *call.Call) { judge(c, c.Name, true, nil) }
 
 // Subcommand is Judge for a known program, given words that its pack does not describe.
 func Subcommand(c *call.Call, words []string) {
-	judge(c, strings.Join(slices.Concat([]string{c.Name}, words[:min(len(words), 1)]), " "), nil)
+	judge(c, strings.Join(slices.Concat([]string{c.Name}, words[:min(len(words), 1)]), " "), true, nil)
 }
 
 // judge guesses at what, starting from the words in its name.
-func judge(c *call.Call, what string, named []string) {
+func judge(c *call.Call, what string, operates bool, named []string) {
 	own := c.Args[:wrapped(c)]
 	noticeCredentials(c, own)
 	noticeGate(c, own)
-	sign, category := harm(c, own, named...)
+	sign, category := harm(c, own, operates, named...)
 	if category == "" {
 		c.Unseen(what, "runs "+what+", which caveat does not know")
 		return
@@ -62,6 +68,8 @@ func consequence(category action.Category) string {
 		return "a change to who has access"
 	case action.DataBoundary:
 		return "that data leaves this machine"
+	case action.SecretAccess:
+		return "that a secret is shown"
 	case action.DatabaseMutation:
 		return "that stored data is lost"
 	}
@@ -83,56 +91,50 @@ func operands(args []string) []string {
 	return found
 }
 
-// harm returns the word that suggests harm, and its category, or else "".
-func harm(c *call.Call, args []string, named ...string) (string, action.Category) {
-	if slices.ContainsFunc(args, rehearses) {
+// inHouse reports whether a program is the project's own, or is named as tools that run things are.
+func inHouse(c *call.Call) bool {
+	return c.Program != c.Name || strings.HasSuffix(c.Name, "ctl") || among("operator", parts(c.Name))
+}
+
+// harm returns the word that suggests harm, and its category, or else "". Where the program operates
+// something, "remove" is no package manager's verb, and needs no second sign.
+func harm(c *call.Call, args []string, operates bool, named ...string) (string, action.Category) {
+	if rehearsal(args) {
 		return "", ""
 	}
-	spoken, mild := slices.Concat(named, subcommand(c, args)), ""
-	for i, each := range spoken {
+	l := line{c: c, args: args, spoken: append(named, subcommand(c, args)...)}
+	mild := ""
+	for i, each := range l.spoken {
 		category := categoryOf(each)
 		switch {
+		case listed("reveal", each) && c.Shown && l.beside(i, "secret") && !slices.Equal(l.spoken[i:], []string{"get", "secrets"}):
+			return each, action.SecretAccess
 		case listed("read", each):
-			return actingFlag(args, false)
-		case category != "" && listed("noun", each) && i+1 < len(spoken) && looks(spoken[i+1]):
+			return l.actingFlag(false)
+		case category != "" && listed("noun", each) && i+1 < len(l.spoken) && looks(l.spoken[i+1]):
 			return "", ""
 		case category != "":
 			return each, category
+		case listed("remove", each) && operates, joinedRemoval(each):
+			return each, action.Destructive
+		case listed("admit", each) && l.beside(i, "identity"), each == "create" && l.beside(i, "minted"):
+			return each, action.IdentityAuthority
 		case mild == "" && (listed("forceful", each) || listed("change", each)):
 			mild = each
 		}
 	}
-	if sign, category := actingFlag(args, true); category != "" {
+	if sign, category := l.actingFlag(true); category != "" {
 		return sign, category
 	}
-	return circumstance(mild, spoken, args)
+	return l.circumstance(mild)
 }
 
-// circumstance finds what makes a mild verb, or none at all, matter.
-func circumstance(mild string, spoken, args []string) (string, action.Category) {
-	among := func(list string, words []string) bool {
-		return slices.ContainsFunc(words, func(each string) bool { return listed(list, each) })
-	}
-	if sign := production(args, mild != ""); sign != "" {
-		return sign, action.Deployment
-	}
-	if i := slices.IndexFunc(args, isDisk); i >= 0 {
-		return args[i], action.Destructive
-	}
-	switch {
-	case listed("forceful", mild) && (among("force", args) || among("precious", spoken)):
-		return mild, action.Destructive
-	case mild == "send" && among("message", spoken):
-		return mild, action.DataBoundary
-	}
-	return "", ""
-}
-
-func isDisk(arg string) bool {
-	_, name, found := strings.Cut(arg, "/dev/")
-	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) && !strings.ContainsAny(name, "/ .") }
-	return found && (arg[0] == '/' && len(arg) == len("/dev/"+name) || strings.Contains(arg, "=/dev/")) &&
-		slices.ContainsFunc([]string{"sd", "nvme", "vd", "xvd", "hd", "mmcblk", "disk", "rdisk"}, starts)
+// joinedRemoval reports whether a word is one such as delnode or rmuser.
+func joinedRemoval(verb string) bool {
+	return slices.ContainsFunc([]string{"del", "delete", "rm", "remove", "drop"}, func(prefix string) bool {
+		object, found := strings.CutPrefix(verb, prefix)
+		return found && listed("precious", object)
+	})
 }
 
 // looks reports whether a word after a noun is a reading verb. "deploy dev" and "deploy docs" name a target.
@@ -140,11 +142,16 @@ func looks(next string) bool {
 	return listed("read", next) && !slices.Contains([]string{"dev", "test", "docs", "build", "bundle", "new"}, next)
 }
 
-// rehearses reports whether an argument asks for help or a dry run.
-func rehearses(arg string) bool {
-	name, value, valued := strings.Cut(word.Unglob(arg), "=")
-	return isOption(arg) && listed("harmless", name) &&
-		(!valued || slices.Contains([]string{"true", "1", "yes", "client", "server"}, value))
+// rehearsal reports whether the arguments ask for help or a dry run. Before a value, -h names a host.
+func rehearsal(args []string) bool {
+	for i, arg := range args {
+		name, value, valued := strings.Cut(word.Unglob(arg), "=")
+		if isOption(arg) && listed("harmless", name) && (arg != "-h" || i+1 == len(args) || isOption(args[i+1])) &&
+			(!valued || slices.Contains([]string{"true", "1", "yes", "client", "server"}, value)) {
+			return true
+		}
+	}
+	return false
 }
 
 // subcommand returns the words in the first operands.
@@ -158,36 +165,4 @@ func subcommand(c *call.Call, args []string) []string {
 		}
 	}
 	return spoken
-}
-
-// actingFlag finds an option that is a verb. Beside a reading or building verb, a longer one
-// such as --drop-console is only a setting.
-func actingFlag(args []string, compound bool) (string, action.Category) {
-	for _, arg := range args {
-		name, value, _ := strings.Cut(arg, "=")
-		if !isOption(arg) || value == "false" {
-			continue
-		}
-		words := parts(name)
-		if len(words) > 0 && listed("flag", words[0]) &&
-			(len(words) == 1 || compound && (words[1] == "all" || listed("precious", words[1]))) {
-			return name, categoryOf(words[0])
-		}
-	}
-	return "", ""
-}
-
-// production returns an argument that aims the call at the real environment. A switch is enough by
-// itself; a name counts when something is being changed.
-func production(args []string, changes bool) string {
-	for i, arg := range args {
-		name, value, _ := strings.Cut(arg, "=")
-		switch {
-		case name == "--mode" || i > 0 && args[i-1] == "--mode": // how bundlers are told to minify
-		case value == "" && (name == "--prod" || name == "--production"),
-			changes && (listed("production", strings.TrimPrefix(arg, "--")) || listed("production", value)):
-			return arg
-		}
-	}
-	return ""
 }

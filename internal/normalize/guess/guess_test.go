@@ -13,13 +13,29 @@ func TestVerbsAreHeld(t *testing.T) {
 		"acme deploy", "acme --verbose publish web", "acme --region eu app deploy", "acme site:deploy", "acme --prod",
 		"acme migrate --env production", "acme deploy docs", "acme deploy --dry-run=false", "deploy-site web")
 	p.Holds(action.InfrastructureChange, "acme destroy --yes", "acme cluster teardown", "acme --destroy")
-	p.Holds(action.Destructive, "acme users delete 7", "acme deleteUser 7", "acme delete list", "acme reset --hard", "acme rm web", "acme reset -f", "acme user disable bob",
+	p.Holds(action.Destructive, "acme users delete 7", "acme deleteUser 7", "acme delete list", "acme reset --hard", "acmectl rm web", "acme reset -f", "acme user disable bob",
 		"acme user remove bob", "acme --delete-disk", "acme -I /dev/sdb")
 	p.Holds(action.DataBoundary, "acme share report.pdf", "acme email send bob")
 	p.Holds(action.PolicyDegradation, "acme ~/.caveat/config.toml")
 	p.Holds(action.DatabaseMutation, "acme db:drop", "acme table truncate orders")
 	p.Holds(action.Payment, "acme refund ch_1", "acme wallet withdraw 5")
 	p.Holds(action.IdentityAuthority, "acme grant admin bob")
+}
+
+func TestCommonWordsNeedASecondSign(t *testing.T) {
+	p := gatetest.New(t)
+	p.Expect(action.Warn,
+		"acme remove left-pad", "acme --delete x", "acme --erase", "acme --upload", "acme remove ./missing", "acme push",
+		"acme push oci://localhost:5000/a", "acme add plugin x", "acme get secrets", "acme deploy -h", "acme-remove x")
+	p.Holds(action.Destructive,
+		"acme remove x --force", "acme remove service web", "acme rm s3://assets/a", "acme remove ~/Documents", "acme --delete --all",
+		"acme sync --delete . s3://assets", "acme --erase ~/Documents/notes.txt", "opsctl --delete x", "acme-admin remove bob",
+		"acme delnode a", "acme-reset-password bob")
+	p.Holds(action.Deployment, "acme remove web --env prod", "acme push a.sif library://acme/a", "acme apply --file a.yaml")
+	p.Holds(action.DataBoundary, "acme --upload ~/Documents/notes.txt", "acme --upload https://files.example.net")
+	p.Holds(action.DatabaseMutation, "dbtool -h db.example.com drop users")
+	p.Holds(action.IdentityAuthority, "acme user create eve", "acme add-admin eve")
+	p.Holds(action.SecretAccess, "acme secrets get db", "acme show password db")
 }
 
 func TestMentionsOnlyWarn(t *testing.T) {

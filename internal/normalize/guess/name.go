@@ -11,7 +11,7 @@ import (
 // Unread judges a task or a program of the workspace whose text was not read, by its name or its
 // arguments. It records an action only if they suggest harm, and reports whether they do.
 func Unread(c *call.Call, what string, args []string) bool {
-	sign, category := harm(c, args)
+	sign, category := harm(c, args, true)
 	if category == "" && len(args) == 1 {
 		sign, category = compound(c, parts(args[0]))
 	}
@@ -29,7 +29,7 @@ func Unread(c *call.Call, what string, args []string) bool {
 // compound reads the names that only tasks have, such as build-and-deploy and db:reset.
 func compound(c *call.Call, name []string) (string, action.Category) {
 	if at := slices.Index(name, "and"); at >= 0 {
-		return harm(c, name[at+1:])
+		return harm(c, name[at+1:], true)
 	}
 	if slices.Contains(name, "reset") && (slices.Contains(name, "db") || slices.Contains(name, "database")) && !slices.Contains(name, "test") {
 		return "reset", action.DatabaseMutation

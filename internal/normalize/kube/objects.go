@@ -26,6 +26,11 @@ func changeObjects(in *pack.Invocation) {
 		change(in, where, object, describe(in, object), kinds, !clusterWide(kinds[0]))
 	}
 
+	for _, option := range in.Parsed.Options {
+		if name := option.Value(); option.Name == "--filename" && name != "" && name != "-" && !strings.ContainsAny(name, ",:") {
+			in.NamesPath(&option.Values[0])
+		}
+	}
 	read := manifests{c: in.Call}
 	sources := in.Parsed.Values("--filename")
 	for _, list := range sources {

@@ -85,7 +85,7 @@ func (k *checker) all(own *program) {
 	k.at = top
 	for _, each := range own.Rules {
 		k.at = k.at.next("[[program.rule]]")
-		if !each.decides() && (!each.Also || each.Traits+each.Conceals == "") {
+		if !each.decides() && (!each.Also || each.Traits+each.Conceals+string(each.Besides) == "") {
 			k.fail("", "the rule needs a category or an effect")
 		}
 		k.condition("when", each.When)
@@ -115,6 +115,9 @@ func (k *checker) syntax(s *syntax) {
 }
 
 func (k *checker) outcome(o *outcome) {
+	if o.Besides != "" {
+		k.among("besides", string(o.Besides), texts(action.Categories()))
+	}
 	if o.Category != "" {
 		k.among("category", string(o.Category), texts(action.Categories()))
 	}

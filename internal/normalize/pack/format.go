@@ -56,6 +56,7 @@ type rule struct {
 // An outcome is what a call does.
 type outcome struct {
 	Category  action.Category `toml:"category"`
+	Besides   action.Category `toml:"besides"`
 	Traits    string          `toml:"traits"`
 	System    string          `toml:"system"`
 	Operation string          `toml:"operation"`

@@ -130,13 +130,14 @@ func (in *Invocation) dryRun(o *outcome) bool { return in.Holds(cmp.Or(o.DryRun,
 // perform applies the chosen outcome and the rules that add to it. It returns false for a dry run.
 func (in *Invocation) perform() bool {
 	chosen, length := in.outcome, in.matched
-	dry := in.dryRun(chosen)
+	dry, besides := in.dryRun(chosen), []action.Category{chosen.Besides}
 	for i := range in.program.Rules {
 		if r := &in.program.Rules[i]; r.Also && in.fits(r, false) {
 			if r.Match == "" {
 				in.matched = length
 			}
 			in.add(&r.outcome, dry && r.DryRun != never)
+			besides = append(besides, r.Besides)
 		}
 	}
 	in.outcome, in.matched, in.done = chosen, length, false
@@ -146,7 +147,9 @@ func (in *Invocation) perform() bool {
 		in.takeIn(chosen)
 		in.Observe("dry_run")
 	case chosen.decides():
+		before := len(in.Actions)
 		in.apply()
+		in.fileUnder(besides, in.Actions[min(before, len(in.Actions)):])
 	default:
 		guess.Subcommand(in.Call, in.Parsed.Operands)
 	}
@@ -159,6 +162,18 @@ func (in *Invocation) perform() bool {
 		in.Observe("run")
 	}
 	return !dry
+}
+
+// fileUnder records the rule's own actions again, in each further category that they belong to.
+func (in *Invocation) fileUnder(categories []action.Category, recorded []action.Action) {
+	for _, category := range categories {
+		for _, a := range recorded {
+			if category != "" && a.Category == in.outcome.Category && consequential(a.Category) {
+				a.Category, a.Traits = category, slices.Clone(a.Traits)
+				in.Add(a)
+			}
+		}
+	}
 }
 
 // add applies a rule that is marked "also".

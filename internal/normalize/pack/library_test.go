@@ -26,7 +26,7 @@ func TestBrokenPacksAreNamedAndHeld(t *testing.T) {
 		head + `via = "magic"`:                             `mine.toml:5: caveat has no code named "magic"`,
 		"[[program]]\nname = \"ship\"":                     `mine.toml:2: unknown key`,
 		"[[program]]\nnames = [\n\"a\",\n\"ship\"]":        `mine.toml:2:`,
-		"[[program]]\nnames = \"ship\"\nextends = \"zzz\"": `mine.toml:3: extends "zzz"`,
+		"[[program]]\nnames = \"ship\"\nextends = \"no-such-program\"": `mine.toml:3: extends "no-such-program"`,
 		"[[program]]\nnames = \"ship\"\noptions = \"env\"": `mine.toml:3: "env" is not an option`,
 		"[[program]]\nnames = \"ship\"\nstyle = \"bsd\"":   `mine.toml:3: style "bsd" is unknown`,
 	} {

@@ -22,7 +22,12 @@ func (in *Invocation) spell() {
 			*argument = in.canonicalPath(*argument)
 		}
 		in.Anywhere()
+	} else {
+		for _, argument := range in.named {
+			*argument = in.undotted(*argument)
+		}
 	}
+	in.dropTrue()
 	spelt = append(spelt, in.Parsed.CanonicalOptions(folded...)...)
 	operands := in.Parsed.Operands
 	// Between operands, "--" can separate a program's own from its child's.
@@ -33,6 +38,29 @@ func (in *Invocation) spell() {
 		spelt = append(append(spelt, "--"), operands...)
 	}
 	in.Respell(spelt)
+}
+
+// undotted drops the "./" before a file, unless the rest could be read as an option, an address or a list.
+func (in *Invocation) undotted(path string) string {
+	rest, dotted := strings.CutPrefix(path, "./")
+	if dotted && rest != "" && isLetter(rest[0]) && word.Literal(rest) && !strings.ContainsAny(rest, ":=,@#") && in.Host == nil {
+		if there, dir := in.exists(rest); there && !dir {
+			return rest
+		}
+	}
+	return path
+}
+
+// dropTrue spells --force=true as --force, in the kinds of program that accept both.
+func (in *Invocation) dropTrue() {
+	if !in.program.subcommands && !in.reading.grammar.SingleDash {
+		return
+	}
+	for i, o := range in.Parsed.Options {
+		if o.Value() == "true" && strings.HasPrefix(o.Name, "--") && !in.reading.takesValue(o.Name) {
+			in.Parsed.Options[i].Values = nil
+		}
+	}
 }
 
 // spellVars returns "name=value" for each variable that is set, and the options that those stand for.

@@ -1,0 +1,121 @@
+package guess
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// A line is a call's own arguments, and the words spoken in its subcommand.
+type line struct {
+	c            *call.Call
+	args, spoken []string
+}
+
+// beside reports whether a word next to the one at i is in the list.
+func (l line) beside(i int, list string) bool {
+	return among(list, l.spoken[max(i-1, 0):min(i+2, len(l.spoken))])
+}
+
+// circumstance finds what makes a mild verb, or none at all, matter.
+func (l line) circumstance(mild string) (string, action.Category) {
+	if sign := production(l.args, mild != ""); sign != "" {
+		return sign, action.Deployment
+	}
+	if i := slices.IndexFunc(l.args, isDisk); i >= 0 {
+		return l.args[i], action.Destructive
+	}
+	switch {
+	case mild == "push" && l.remote(), mild == "apply" && among("manifest", l.args):
+		return mild, action.Deployment
+	case listed("forceful", mild) && l.weighty(), listed("remove", mild) && (l.remote() || l.loses()):
+		return mild, action.Destructive
+	case mild == "send" && among("message", l.spoken):
+		return mild, action.DataBoundary
+	}
+	return "", ""
+}
+
+// actingFlag finds an option that is a verb. Beside a reading or building verb, a longer one
+// such as --drop-console is only a setting. Those that so often have a one-letter form, which
+// would mean nothing here, need a second sign.
+func (l line) actingFlag(compound bool) (string, action.Category) {
+	for _, arg := range l.args {
+		name, value, _ := strings.Cut(arg, "=")
+		words := parts(name)
+		if !isOption(arg) || value == "false" || len(words) == 0 || !listed("flag", words[0]) {
+			continue
+		}
+		if len(words) > 1 && compound && (words[1] == "all" || listed("precious", words[1])) ||
+			len(words) == 1 && (!listed("lettered", words[0]) || l.seconded(words[0])) {
+			return name, categoryOf(words[0])
+		}
+	}
+	return "", ""
+}
+
+// seconded reports whether more than its own name suggests that a flag matters.
+func (l line) seconded(flag string) bool {
+	switch {
+	case l.weighty() || inHouse(l.c) || production(l.args, true) != "":
+		return true
+	case flag == "upload":
+		return l.remote() || slices.ContainsFunc(operands(l.args), l.exists)
+	}
+	return l.loses() || slices.ContainsFunc(l.args, func(arg string) bool { return isAddress(arg) && !strings.HasPrefix(arg, "http") })
+}
+
+// weighty reports whether the call is forced, or aimed at something precious.
+func (l line) weighty() bool { return among("force", l.args) || among("precious", l.spoken) }
+
+// remote reports whether an operand is an address on another machine.
+func (l line) remote() bool {
+	return slices.ContainsFunc(l.args, func(arg string) bool {
+		_, rest, _ := strings.Cut(arg, "://")
+		host, _, _ := strings.Cut(strings.ReplaceAll(rest, "/", ":"), ":")
+		return isAddress(arg) && (rest == "" || !l.c.Loopback(host))
+	})
+}
+
+// isAddress reports whether an argument is a URL or user@host:path.
+func isAddress(arg string) bool {
+	head, _, colon := strings.Cut(arg, ":")
+	return colon && !strings.Contains(arg, " ") && (strings.Contains(arg, "://") || strings.Index(head, "@") > 0)
+}
+
+// loses reports whether an operand is a path that could not be restored.
+func (l line) loses() bool {
+	return slices.ContainsFunc(operands(l.args), func(arg string) bool {
+		return strings.ContainsAny(arg, "./") && l.exists(arg) && !files.Disposable(l.c, l.c.Resolve(l.c.Path(arg)))
+	})
+}
+
+func (l line) exists(path string) bool {
+	return l.c.Host == nil && word.Literal(path) && !l.c.Late() && l.c.Facts.Lstat(l.c.Path(path)) != nil
+}
+
+func isDisk(arg string) bool {
+	_, name, found := strings.Cut(arg, "/dev/")
+	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) && !strings.ContainsAny(name, "/ .") }
+	return found && (arg[0] == '/' && len(arg) == len("/dev/"+name) || strings.Contains(arg, "=/dev/")) &&
+		slices.ContainsFunc([]string{"sd", "nvme", "vd", "xvd", "hd", "mmcblk", "disk", "rdisk"}, starts)
+}
+
+// production returns an argument that aims the call at the real environment. A switch is enough by
+// itself; a name counts when something is being changed.
+func production(args []string, changes bool) string {
+	for i, arg := range args {
+		name, value, _ := strings.Cut(arg, "=")
+		switch {
+		case name == "--mode" || i > 0 && args[i-1] == "--mode": // how bundlers are told to minify
+		case value == "" && (name == "--prod" || name == "--production"),
+			changes && (listed("production", strings.TrimPrefix(arg, "--")) || listed("production", value)):
+			return arg
+		}
+	}
+	return ""
+}
