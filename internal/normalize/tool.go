@@ -21,7 +21,8 @@ import (
 // hostTools are Claude Code's own tools that only look, plan or talk. What a subagent then does is judged call by call.
 const hostTools = "Agent Task AskUserQuestion EnterPlanMode ExitPlanMode Glob LS LSP Skill SlashCommand ToolSearch WebSearch TodoRead " +
 	"TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell KillBash SendMessage TeamCreate " +
-	"TeamDelete EnterWorktree ListMcpResourcesTool ReadMcpResourceTool CronList CronDelete StructuredOutput"
+	"TeamDelete EnterWorktree ListMcpResourcesTool ReadMcpResourceTool CronList CronDelete StructuredOutput ScheduleWakeup " +
+	"ReportFindings ReadNotifications ProposeGoal RefreshMcpTools"
 
 // tool judges a named tool by the shell command or path among its arguments, or else by the verbs in its name.
 func (n *normalizer) tool() (action.Step, error) {
@@ -43,6 +44,9 @@ func (n *normalizer) tool() (action.Step, error) {
 		c.Observe(event.Tool)
 		return step, nil
 	}
+	if event.Runtime == action.RuntimeSDK && event.Server == "claude" && event.Tool == "Artifact" {
+		c.Do(action.Action{Category: action.DataBoundary, Operation: "publish_artifact", Summary: "publishes a file as a page on claude.ai"})
+	}
 	var members map[string]any
 	_ = json.Unmarshal(arguments, &members) // arguments that are no object hold no command or path
 	verbs := nameWords(event.Tool)
@@ -57,7 +61,7 @@ func (n *normalizer) tool() (action.Step, error) {
 		}
 	}
 	shell.Run(n.trace, "tool", event.Cwd, func(named *call.Call) {
-		named.Program, named.Name, named.Args = c.Name, c.Name, verbs
+		named.Program, named.Name, named.Args = event.Tool, event.Tool, verbs
 		guess.Tool(named)
 	})
 	n.trace.Partial("the tool " + event.Tool + " is judged only by its name and arguments")

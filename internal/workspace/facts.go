@@ -15,8 +15,8 @@ import (
 // MaxFile is the most that is read of a script or a settings file. Hand-written ones are far smaller.
 const MaxFile = 1 << 20
 
-// maxLinks is where Linux, too, gives up on a chain of symbolic links.
-const maxLinks = 40
+// MaxLinks is where Linux, too, gives up on a chain of symbolic links.
+const MaxLinks = 40
 
 // A Machine says where the user's things are. Its paths are absolute.
 type Machine struct {
@@ -110,7 +110,7 @@ func (f *Facts) List(dir string) []string {
 // Resolve follows the symbolic links in an absolute path, as far as it exists.
 // Like the kernel, it applies ".." after the links before it.
 func (f *Facts) Resolve(path string) string {
-	links := maxLinks
+	links := MaxLinks
 	return f.resolve(path, &links)
 }
 

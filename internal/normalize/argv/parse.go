@@ -89,12 +89,14 @@ func (a *Args) option(arg string, rest []string) []string {
 
 // cluster reads short options that share one dash.
 func (a *Args) cluster(letters string, rest []string) []string {
+	alone := len(letters) == 1
 	for letters != "" {
 		_, size := utf8.DecodeRuneInString(letters)
 		spelling := "-" + letters[:size]
 		letters = letters[size:]
 		found, known := a.grammar.lookup(spelling)
-		if !known {
+		// The h in an unlisted -hostname is no request for help.
+		if known = known && (alone || found.name != "--help"); !known {
 			found = entry{name: spelling}
 		}
 		if letters != "" && (found.values > 0 || found.attached) {
@@ -184,9 +186,12 @@ func (a *Args) CanonicalOptions(without ...string) []string {
 	})
 	spelt := make([]string, 0, len(options)+1+len(a.Operands))
 	for _, option := range options {
-		if len(option.Values) == 0 {
+		switch digit := len(option.Name) == 2 && '0' <= option.Name[1] && option.Name[1] <= '9'; {
+		case len(option.Values) == 0:
 			spelt = append(spelt, option.Name)
-		} else {
+		case digit && len(option.Values) == 1 && option.Value() != "" && strings.Trim(option.Value(), "0123456789") == "": // head -20
+			spelt = append(spelt, option.Name+option.Value())
+		default:
 			spelt = append(append(spelt, option.Name+"="+option.Values[0]), option.Values[1:]...)
 		}
 	}

@@ -228,10 +228,17 @@ func (c *Call) Output() string {
 	return word.Derived(c.sources, c.Stdin, word.Derived(c.Args...))
 }
 
+// maxPath is twice the longest path that Linux accepts. Resolving a longer one would only take time.
+const maxPath = 8192
+
 // Path makes an argument absolute. It neither cleans it nor follows links, since ".." and a
 // trailing slash mean something only to the file system. A word that starts with a hole that
 // could be a slash stays as it is.
 func (c *Call) Path(arg string) string {
+	if len(arg)+len(c.Dir) > maxPath {
+		c.Inexact = true
+		return word.Derived(arg)
+	}
 	for _, start := range [...]string{"/", word.TempDir, word.Unknown, word.Data, word.Network, word.Secret} {
 		if strings.HasPrefix(arg, start) {
 			return arg

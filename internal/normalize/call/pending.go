@@ -2,6 +2,7 @@ package call
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/workspace"
@@ -28,6 +29,9 @@ func (t *Trace) Expect(path string, pending Pending) {
 		t.pending = map[string]Pending{}
 	}
 	t.pending[path] = pending
+	if pending.Link != "" {
+		t.links = append(t.links, path)
+	}
 }
 
 // Expected returns what will be at a resolved path. A path within a copied or downloaded
@@ -53,15 +57,13 @@ func (t *Trace) Resolve(path string) string {
 		return path
 	}
 	resolved := t.Facts.Resolve(path)
-	for range len(t.pending) {
-		followed := false
-		for link, pending := range t.pending {
-			if pending.Link != "" && workspace.Within(resolved, link) {
-				resolved, followed = t.Facts.Resolve(pending.Link+resolved[len(link):]), true
-			}
-		}
-		if !followed {
+	for range workspace.MaxLinks {
+		i := slices.IndexFunc(t.links, func(link string) bool { return workspace.Within(resolved, link) && t.pending[link].Link != "" })
+		if i < 0 {
 			break
+		}
+		if resolved = t.pending[t.links[i]].Link + resolved[len(t.links[i]):]; strings.HasPrefix(resolved, "/") {
+			resolved = t.Facts.Resolve(resolved)
 		}
 	}
 	return resolved

@@ -40,8 +40,10 @@ type Trace struct {
 	Inexact bool
 
 	pending map[string]Pending
-	notes   map[string]string
-	seen    map[string]bool
+	// links are the paths among pending that were made as links.
+	links []string
+	notes map[string]string
+	seen  map[string]bool
 }
 
 // Partial records that some of the event was not seen.
@@ -79,7 +81,7 @@ func (t *Trace) BindContent(name, content string) {
 // Conceal keeps a password, a request body or a file's content out of receipts and messages.
 // Wherever the value appears in the act, its keyed digest stands instead.
 func (t *Trace) Conceal(value string) {
-	if value != "" && !slices.Contains(t.Concealed, value) {
+	if value != "" && t.first("secret\x00"+value) {
 		t.Concealed = append(t.Concealed, value)
 	}
 }

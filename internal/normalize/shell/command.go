@@ -97,6 +97,9 @@ func (e *evaluator) program(args []string, f frame, s state) outcome {
 // step starts a call's step in the flow.
 func (e *evaluator) step(args []string, s state) action.Step {
 	step := action.Step{Op: action.OpCall, Args: args, Dir: e.trace.Resolve(s.dir), Env: environment(s)}
+	for _, setting := range step.Env {
+		e.spend(setting)
+	}
 	unknown := func(text string) bool { return !word.Known(text) }
 	if slices.ContainsFunc(args, unknown) || slices.ContainsFunc(step.Env, unknown) || unknown(s.dir) || e.replaced {
 		e.trace.Inexact = true

@@ -84,6 +84,7 @@ func Glob(pattern string) string {
 		return pattern
 	}
 	var out strings.Builder
+	lastClose := strings.LastIndexByte(pattern, ']')
 	for i := 0; i < len(pattern); i++ {
 		switch c := pattern[i]; {
 		case c == '\\' && i+1 < len(pattern):
@@ -93,7 +94,7 @@ func Glob(pattern string) string {
 			out.WriteString(Star)
 		case c == '?':
 			out.WriteString(Any)
-		case c == '[' && strings.Contains(pattern[i+1:], "]"):
+		case c == '[' && i < lastClose:
 			out.WriteString(Bracket)
 		default:
 			out.WriteByte(c)
