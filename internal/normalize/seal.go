@@ -140,6 +140,9 @@ func (s *sealer) list(texts []string) []string {
 // exact seals text that is part of the act's identity. Text of several lines is some file's
 // content or a message's body, and is kept only as a digest.
 func (s *sealer) exact(text string) string {
+	if text == "" {
+		return ""
+	}
 	if len(text) > maxString || strings.Contains(text, "\n") {
 		return "‹text " + s.trace.Digest(text) + "›"
 	}

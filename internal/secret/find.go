@@ -61,14 +61,16 @@ func isToken(run string) bool {
 	if len(run) < 14 {
 		return false
 	}
-	if strings.ContainsAny(run, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") || !strings.ContainsAny(run[len(run)-10:], "-_.") {
+	// A name such as npm_config_yes starts like a token, but is all lower-case words.
+	if strings.Contains(tokenPrefixes, run[:3]) &&
+		(strings.ContainsAny(run, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") || !strings.ContainsAny(run[len(run)-10:], "-_.")) {
 		for prefix := range strings.FieldsSeq(tokenPrefixes) {
 			if strings.HasPrefix(run, prefix) && len(run) >= len(prefix)+10 && (len(prefix) > 3 || len(run) >= 20) {
 				return true
 			}
 		}
 	}
-	for part := range strings.FieldsFuncSeq(run, func(r rune) bool { return class(byte(r)) == other }) {
+	for part := range alphanumerics(run) {
 		if random(part) {
 			return true
 		}
@@ -76,10 +78,27 @@ func isToken(run string) bool {
 	return false
 }
 
+// alphanumerics yields the runs of letters and digits that are long enough to be a key.
+func alphanumerics(text string) iter.Seq[string] {
+	const shortest = 20
+	return func(yield func(string) bool) {
+		start := 0
+		for i := 0; i <= len(text); i++ {
+			if i < len(text) && class(text[i]) != other {
+				continue
+			}
+			if i-start >= shortest && !yield(text[start:i]) {
+				return
+			}
+			start = i + 1
+		}
+	}
+}
+
 // random reports whether letters and digits alternate as they do in generated keys, and not in names.
 // Hexadecimal is left to [FindHex], since commits and digests look the same.
 func random(part string) bool {
-	if len(part) < 20 || isHex(strings.TrimPrefix(part, "0x")) {
+	if isHex(strings.TrimPrefix(part, "0x")) {
 		return false
 	}
 	changes := 0
@@ -96,7 +115,7 @@ func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF
 // FindHex yields the long hexadecimal numbers in the text, other than Ethereum addresses.
 func FindHex(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 'z' || class(byte(r)) == other }) {
+		for run := range alphanumerics(text) {
 			digits, prefixed := strings.CutPrefix(run, "0x")
 			if len(digits) >= 32 && isHex(digits) && (!prefixed || len(digits) != 40) && !yield(digits) {
 				return
@@ -108,6 +127,9 @@ func FindHex(text string) iter.Seq[string] {
 // labelled returns the span of the secret that the word at text[start:end] announces, or an empty one.
 func labelled(text string, start, end int) (from, to int) {
 	label, rest := text[start:end], text[end:]
+	if rest == "" || rest[0] == '/' {
+		return 0, 0
+	}
 	if strings.HasPrefix(rest, "://") {
 		authority, _, _ := strings.Cut(rest[3:], " ")
 		authority, _, _ = strings.Cut(authority, "/")

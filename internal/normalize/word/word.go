@@ -110,6 +110,9 @@ func Unglob(word string) string {
 
 // Show spells a word for a person. Different words can look alike, so it is never an identity.
 func Show(word string) string {
+	if !strings.Contains(word, marker) {
+		return word
+	}
 	return replace(Unglob(word), Name, "‹name›", TempDir, "$TMPDIR", Unknown, "‹unknown›",
 		Data, "‹data›", Network, "‹download›", Secret, "‹secret›")
 }
@@ -124,5 +127,8 @@ func replace(word string, pairs ...string) string {
 // Spell spells a word readably, and so that no two words share a spelling.
 func Spell(word string) string {
 	word = strings.ReplaceAll(word, "‹", "‹‹")
+	if !strings.Contains(word, marker) {
+		return word
+	}
 	return Show(replace(word, Star, "‹*›", Any, "‹?›", Bracket, "‹[›", Deep, "‹**/›", TempDir, "‹$TMPDIR›"))
 }
