@@ -45,7 +45,7 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	if secretAt(v.workspace) >= 0 {
 		body.Workspace = g.digest(v.workspace)
 	}
-	written, err := g.ledger().Call(ledger.Call{Body: body, Marks: withoutSecrets(v.marks), HostAsks: event.HostAsks})
+	written, err := g.ledger().Call(ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks})
 	if err != nil {
 		if v.Decision.Proceeds() {
 			return v
@@ -117,21 +117,6 @@ func describe(body *receipt.Body, v *Verdict) {
 	for i := range v.Act.Actions {
 		body.Summaries[i] = v.Act.Actions[i].Summary
 	}
-}
-
-// withoutSecrets keeps a token in a file's name out of the session's history. Either way the session
-// is left owning less, so at worst it is asked about its own file.
-func withoutSecrets(marks []workspace.Mark) []workspace.Mark {
-	var clean []workspace.Mark
-	for _, mark := range marks {
-		switch at := secretAt(mark.Path); {
-		case at < 0:
-			clean = append(clean, mark)
-		case mark.Kind == workspace.Kept:
-			clean = append(clean, workspace.Mark{Kind: mark.Kind, Path: filepath.Dir(mark.Path[:at])})
-		}
-	}
-	return clean
 }
 
 // secretAt returns where the first secret in a text starts, or -1.

@@ -3,6 +3,7 @@ package normalize
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,10 +50,7 @@ func seal(trace *call.Trace, event action.Event, flow action.Step) action.Act {
 	for _, input := range trace.Inputs {
 		act.Inputs = append(act.Inputs, action.Input{Name: s.exact(input.Name), Value: s.exact(input.Value)})
 	}
-	// The session's history is stored too. Forgetting that it made a file only costs a question.
-	trace.Marks = slices.DeleteFunc(trace.Marks, func(mark workspace.Mark) bool {
-		return mark.Kind != workspace.Kept && s.plain(mark.Path) != mark.Path
-	})
+	trace.Marks = s.marks(trace.Marks)
 	for i, gap := range trace.Gaps {
 		trace.Gaps[i] = s.plain(gap)
 	}
@@ -70,6 +68,21 @@ func concealFlags(trace *call.Trace, step action.Step) {
 	for _, child := range step.Steps {
 		concealFlags(trace, child)
 	}
+}
+
+// marks keeps a token in a file's name out of the session's history. Either way the session
+// is left owning less, so at worst it is asked about its own file.
+func (s *sealer) marks(all []workspace.Mark) []workspace.Mark {
+	var clean []workspace.Mark
+	for _, mark := range all {
+		for mark.Kind == workspace.Kept && mark.Path != "/" && s.plain(mark.Path) != mark.Path && filepath.IsAbs(mark.Path) {
+			mark.Path = filepath.Dir(mark.Path)
+		}
+		if s.plain(mark.Path) == mark.Path {
+			clean = append(clean, mark)
+		}
+	}
+	return clean
 }
 
 func (s *sealer) digest(value any) string { return s.trace.Digest(fmt.Sprintf("%q", value)) }

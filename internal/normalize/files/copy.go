@@ -33,7 +33,11 @@ func sources(c *call.Call, source string) []string {
 	if c.Host != nil {
 		return []string{source}
 	}
-	return Expand(c, source)
+	paths := Expand(c, source)
+	if len(paths) == 1 && !word.From(paths[0], word.Deep) { // a glob that matches nothing must not match at the destination
+		paths[0] = word.Unglob(paths[0])
+	}
+	return paths
 }
 
 func transfer(c *call.Call, source, dest string, mode Mode) {

@@ -183,6 +183,7 @@ func (e *evaluator) leave(args []string, f frame, s state) outcome {
 	step := e.setting(args, s)
 	switch {
 	case name == "exit" || name == "logout":
+		e.exiting(s)
 	case gather == nil: // outside a function or loop, it is an error and the shell goes on
 		return either([]state{s}, step)
 	default:

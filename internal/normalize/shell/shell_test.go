@@ -50,6 +50,7 @@ func TestHarmIsFoundInEveryConstruct(t *testing.T) {
 		trap 'HARM' EXIT
 		trap 'rm -rf "$d"' EXIT; d=~/Documents
 		f() { HARM; }; f
+		d=build; trap 'rm -rf $d' EXIT; if tool; then d=~/Documents; exit; fi
 		function f { rm -rf "$@"; }; f build ~/Documents
 		f() { local d=build; }; d=~/Documents; f; rm -rf $d
 		f() { d=~/Documents; }; d=build; f; rm -rf $d
@@ -121,6 +122,8 @@ func TestProseAndTidyingPass(t *testing.T) {
 		command -v rm
 		d=$(mktemp -d); trap 'rm -rf "$d"' EXIT; cp -r src "$d"; cd "$d" && rm -rf src
 		d=$(mktemp -d 2>/dev/null || mktemp -d -t x); cd "$d"; rm -rf *
+		if tool; then d=$(mktemp -d); trap 'rm -rf "$d"' EXIT; fi
+		f() { local d=$(mktemp); trap 'rm -f "$d"' EXIT; }; f
 		f=$(mktemp); ls > "$f"; rm "$f"
 		cleanup() { rm -rf "$d"; }; trap cleanup EXIT; d=$(mktemp -d)
 		d=/tmp/work-$$; mkdir "$d"; rm -rf "$d"
