@@ -29,7 +29,8 @@ func locate(c *call.Call, path string) (string, site) {
 	path = c.Path(path)
 	switch {
 	case c.Host == nil:
-		return withTempDir(c, path), here
+		// zsh, and Bash with globstar, read ** as any depth.
+		return withTempDir(c, strings.ReplaceAll(path, "/"+word.Star+word.Star+"/", "/"+word.Deep)), here
 	case c.Remote():
 		return filepath.Clean(path), remote
 	}

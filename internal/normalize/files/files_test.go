@@ -74,6 +74,7 @@ func TestWhatWouldBeLostIsAsked(t *testing.T) {
 		rm src/app.py
 		rm src/draft.py
 		rm src/*.py
+		cd .. && rm shop/**/draft.py
 		rm -rf src
 		rm -rf *
 		rm -rf .

@@ -253,6 +253,8 @@ func TestOtherDifferencesSeparate(t *testing.T) {
 		a "$x"
 		a $(b)
 		a $(c)
+		x=$(a) && b
+		declare x=$(a) && b
 		a $'\xff'
 		a $'\xfe'
 		a $'x\ny'

@@ -209,7 +209,7 @@ func (e *evaluator) declaration(c *syntax.DeclClause, f frame, s state) outcome 
 		}
 	}
 	e.unspent = true
-	return succeeds(x.state, x.captures)
+	return succeeds(x.state, then(x.captures, nothing))
 }
 
 type declarer struct {
