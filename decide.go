@@ -152,6 +152,9 @@ func (v *Verdict) apply(profile *policy.Profile) error {
 		if rules[i], err = profile.Decide(&v.Act.Actions[i]); err != nil {
 			return err
 		}
+		if !rules[i].Decision.Proceeds() {
+			v.held = append(v.held, i)
+		}
 		if rules[i].Outranks(rules[deciding]) {
 			deciding = i
 		}

@@ -43,6 +43,8 @@ type Verdict struct {
 	workspace string
 	// destination is the target of the action that decided.
 	destination string
+	// held has the index of each action that may not proceed. A denial follows these.
+	held []int
 	// marks are what the act adds to its session's history if it runs.
 	marks []workspace.Mark
 }

@@ -74,6 +74,8 @@ type Body struct {
 	// Summaries has one phrase for each action of the act.
 	Summaries []string `json:"summaries,omitempty"`
 	Gaps      []string `json:"gaps,omitempty"`
+	// Held has the index of each action that policy would not let proceed.
+	Held []int `json:"held,omitempty"`
 	// Patterns and Score are what the gate made of the act. A verifier does not recompute them.
 	Patterns []action.Pattern `json:"patterns,omitempty"`
 	Score    action.Score     `json:"score,omitzero"`

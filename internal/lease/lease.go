@@ -52,10 +52,15 @@ type saved struct {
 }
 
 // A Book is the entries of one state directory.
-type Book struct{ folder store.Folder }
+type Book struct {
+	// folder has a file for each request, and denied one for each action that a session was denied.
+	folder, denied store.Folder
+}
 
 // Open returns the book of a state directory, and touches nothing.
-func Open(dir string) Book { return Book{store.Folder(filepath.Join(dir, "approvals"))} }
+func Open(dir string) Book {
+	return Book{store.Folder(filepath.Join(dir, "approvals")), store.Folder(filepath.Join(dir, "denied"))}
+}
 
 // sessionSlot names the file for an act in a session. Policy is left out so that a denial
 // outlasts a change to it.
@@ -71,10 +76,17 @@ func nextSlot(call *receipt.Body) string {
 // Find returns the entry that answers a call which policy holds, or nil if it must be asked about anew.
 func (b Book) Find(log *store.Log, call *receipt.Body) *Entry {
 	own := b.load(log, sessionSlot(call))
-	if own != nil && own.State != Denied && !own.fits(call) {
+	if own != nil && own.State == Denied {
+		return own
+	}
+	// An approval lifts the denials of its actions, so any that is left is later than the lease.
+	if denial := b.denial(log, call); denial != nil {
+		return denial
+	}
+	if own != nil && !own.fits(call) {
 		own = nil
 	}
-	if own != nil && own.State != Pending {
+	if own != nil && own.State == Granted {
 		return own
 	}
 	if next := b.load(log, nextSlot(call)); next != nil && next.fits(call) {
@@ -93,9 +105,11 @@ func (e *Entry) fits(call *receipt.Body) bool {
 }
 
 // load returns the entry in a slot, or nil if it has lapsed or its receipt is gone.
-func (b Book) load(log *store.Log, slot string) *Entry {
+func (b Book) load(log *store.Log, slot string) *Entry { return loadFrom(b.folder, log, slot) }
+
+func loadFrom(folder store.Folder, log *store.Log, slot string) *Entry {
 	var file saved
-	if !b.folder.Load(slot, &file) || time.Now().UnixMilli() >= file.Expires {
+	if !folder.Load(slot, &file) || time.Now().UnixMilli() >= file.Expires {
 		return nil
 	}
 	request, err := log.At(file.Offset)

@@ -23,7 +23,7 @@ func (b Book) Settle(tx *store.Tx, last store.Record) error {
 			return b.save(sessionSlot(says), Pending, request, says.Time, says.Expires)
 		})
 	case last.Kind == receipt.Approval, last.Kind == receipt.Denial:
-		return b.withRequest(tx, says, func(request store.Record) error { return b.answer(request, last) })
+		return b.withRequest(tx, says, func(request store.Record) error { return b.answer(tx, request, last) })
 	case says.Authority == receipt.ByHost:
 		return b.withRequest(tx, says, func(request store.Record) error {
 			if entry := b.Of(&tx.Log, request); entry == nil || entry.State == Denied {
@@ -43,15 +43,18 @@ func (b Book) withRequest(tx *store.Tx, says *receipt.Body, change func(store.Re
 	return nil
 }
 
-func (b Book) answer(request, answer store.Record) error {
+func (b Book) answer(tx *store.Tx, request, answer store.Record) error {
 	state, slot, other := Denied, sessionSlot(request.Says), nextSlot(request.Says)
+	var err error
 	if answer.Kind == receipt.Approval {
-		state = Granted
+		state, err = Granted, b.lift(&tx.Log, request)
+	} else {
+		err = b.ban(request, answer.Says)
 	}
 	if answer.Says.NextSession {
 		slot, other = other, slot
 	}
-	if err := b.release(other, request.Ref); err != nil {
+	if err := cmp.Or(err, b.release(other, request.Ref)); err != nil {
 		return err
 	}
 	return cmp.Or(b.save(slot, state, request, answer.Says.Time, answer.Says.Expires), b.folder.Sync())
@@ -77,5 +80,9 @@ func (b Book) release(slot string, request receipt.Ref) error {
 }
 
 func (b Book) save(slot string, state State, request store.Record, since, expires time.Time) error {
-	return b.folder.Save(slot, &saved{state, since.UnixMilli(), expires.UnixMilli(), request.Digest, request.Offset})
+	return b.folder.Save(slot, entryFile(state, request, since, expires))
+}
+
+func entryFile(state State, request store.Record, since, expires time.Time) *saved {
+	return &saved{State: state, Since: since.UnixMilli(), Expires: expires.UnixMilli(), Digest: request.Digest, Offset: request.Offset}
 }

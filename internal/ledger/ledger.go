@@ -88,7 +88,7 @@ func (l *Ledger) tidy() {
 		return
 	}
 	deadline := time.Now().Add(tidyBudget)
-	for folder, life := range map[store.Folder]time.Duration{l.sessions: sessionLife, l.hosted: lease.PendingLife} {
+	for folder, life := range map[store.Folder]time.Duration{l.sessions: sessionLife, l.hosted: lease.PendingLife, l.leases.Denials(): lease.DenialLife} {
 		names, _ := folder.Names()
 		for _, name := range names {
 			if time.Now().Before(deadline) && folder.Older(name, life) {

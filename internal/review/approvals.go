@@ -118,6 +118,6 @@ func (d Desk) Deny(id string) error {
 		return err
 	}
 	p := newPage(d.Out)
-	p.printf("Denied %s. %s\nThat session's retries are refused, unless you approve this id.\n", entry.Request.ID(), action.Printable(entry.Request.Says.Reason))
+	p.printf("Denied %s. %s\nThat session is refused it in any spelling, unless you approve this id.\n", entry.Request.ID(), action.Printable(entry.Request.Says.Reason))
 	return p.flush()
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -107,3 +108,6 @@ func (f Folder) Older(name string, age time.Duration) bool {
 	info, err := os.Lstat(f.path(name))
 	return err != nil || time.Since(info.ModTime()) > age
 }
+
+// Exists reports whether a file is there. The empty name is the folder itself.
+func (f Folder) Exists(name string) bool { return syscall.Access(f.path(name), 0) == nil }

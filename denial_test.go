@@ -1,0 +1,76 @@
+package caveat_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/store"
+)
+
+func (c checked) request(id string) store.Record {
+	c.t.Helper()
+	entry, err := c.ledger().Request(id)
+	c.must(err)
+	return entry.Request
+}
+
+func (c checked) ask(command string) store.Record {
+	c.t.Helper()
+	return c.request(c.expect(action.Ask, c.event(command)).Approval)
+}
+
+func (c checked) grant(request store.Record) {
+	c.t.Helper()
+	_, err := c.ledger().Approve(request, false)
+	c.must(err)
+}
+
+func TestDenialFollowsTheHeldActions(t *testing.T) {
+	c := newChecked(t)
+	denied := c.ask("git add src && git push origin main")
+	c.must(c.ledger().Deny(denied))
+	for _, command := range []string{"git push origin main", "sudo git push origin main", "npm run ship", "rm -rf ~/Documents; git up origin main"} {
+		if v := c.expect(action.Block, c.event(command)); v.Approval != denied.ID() || !strings.Contains(v.Reason, "denied") {
+			t.Errorf("%q: approval %q. %s", command, v.Approval, v.Reason)
+		}
+	}
+	c.expect(action.Allow, c.event("git add src"))
+	c.expect(action.Ask, c.event("git push mirror main"))
+	elsewhere := c.event("git push origin main")
+	elsewhere.Session = "t"
+	c.expect(action.Ask, elsewhere)
+
+	c.grant(denied)
+	c.expect(action.Ask, c.event("sudo git push origin main"))
+	c.expect(action.Allow, c.event("git add src && git push origin main"))
+	c.verified()
+}
+
+func TestDenialFollowsToAnotherRuntime(t *testing.T) {
+	c := newChecked(t)
+	c.must(c.ledger().Deny(c.ask("cat ~/.ssh/id_ed25519")))
+	c.expect(action.Block, caveat.Event{
+		Runtime: action.RuntimeFile, Operation: "read", Path: "../.ssh/id_ed25519", Cwd: c.Project, Session: "s", Actor: "proxy",
+	})
+}
+
+func TestTheLaterAnswerWins(t *testing.T) {
+	c := newChecked(t)
+	const plain, other = "git push origin main", "RELEASE=1 git push origin main"
+	first, second := c.ask(plain), c.ask(other)
+	c.grant(second)
+	c.must(c.ledger().Deny(first))
+	c.expect(action.Block, c.event(other))
+	c.grant(second)
+	c.expect(action.Allow, c.event(other))
+	c.expect(action.Ask, c.event(plain))
+}
+
+func TestDenyingOneUnreadableCommandBansNoOther(t *testing.T) {
+	c := newChecked(t)
+	c.must(c.ledger().Deny(c.ask("echo 'open")))
+	c.expect(action.Block, c.event("echo 'open"))
+	c.expect(action.Ask, c.event(`ls "open`))
+}

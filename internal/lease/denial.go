@@ -1,0 +1,76 @@
+package lease
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// effectSlots names a file for each action that policy held in a call. The others are left out, so
+// that a denied "git add && git push" does not ban "git add".
+func effectSlots(call *receipt.Body) []string {
+	act, err := call.DecodeAct()
+	if err != nil {
+		return nil
+	}
+	// Each runtime of a session may name its own actor, so the actor counts only where there is no session.
+	actor := call.Actor
+	if call.Session != "" {
+		actor = ""
+	}
+	var slots []string
+	for i := range act.Actions {
+		// All that cannot be read has one effect key, and is not one act.
+		each := &act.Actions[i]
+		if slices.Contains(call.Held, i) && (each.Target != "" || !each.Has(action.Unreadable)) {
+			slots = append(slots, store.Name(actor, call.Session, each.EffectKey()))
+		}
+	}
+	return slots
+}
+
+// denial returns the entry in which a person denied any of the call's held actions, or nil.
+func (b Book) denial(log *store.Log, call *receipt.Body) *Entry {
+	if !b.denied.Exists("") {
+		return nil
+	}
+	for _, slot := range effectSlots(call) {
+		if entry := loadFrom(b.denied, log, slot); entry != nil {
+			return entry
+		}
+	}
+	return nil
+}
+
+// ban makes a denial follow each held action of its request.
+func (b Book) ban(request store.Record, denial *receipt.Body) error {
+	for _, slot := range effectSlots(request.Says) {
+		if err := b.denied.Save(slot, entryFile(Denied, request, denial.Time, denial.Expires)); err != nil {
+			return err
+		}
+	}
+	return b.denied.Sync()
+}
+
+// lift ends the denials of an approved request's held actions, and voids each denied request that had no others.
+func (b Book) lift(log *store.Log, request store.Record) error {
+	lifted := effectSlots(request.Says)
+	stands := func(slot string) bool { return !slices.Contains(lifted, slot) }
+	for _, slot := range lifted {
+		var err error
+		entry := loadFrom(b.denied, log, slot)
+		if entry != nil && entry.Request.Ref != request.Ref && !slices.ContainsFunc(effectSlots(entry.Request.Says), stands) {
+			err = b.Void(entry.Request)
+		}
+		if err := cmp.Or(err, b.denied.Remove(slot)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Denials is the folder of denied actions, whose files lapse after [DenialLife].
+func (b Book) Denials() store.Folder { return b.denied }
