@@ -18,7 +18,7 @@ func (a *app) atDesk(work func(desk review.Desk, cmd *cobra.Command, args []stri
 		if err != nil {
 			return err
 		}
-		return work(review.Desk{Ledger: records, Out: cmd.OutOrStdout()}, cmd, args)
+		return work(review.Desk{Order: a.order, Ledger: records, Out: cmd.OutOrStdout()}, cmd, args)
 	}
 }
 
@@ -30,6 +30,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, _ []string) error { return desk.Approvals(all, asJSON) }),
 	}
+	cmd.Flags().Var(&a.order, "by", "list by time, or by score with the highest first")
 	cmd.Flags().BoolVar(&all, "all", false, "also list unspent leases and denials")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object on each line")
 	return cmd

@@ -20,6 +20,7 @@ func (a *app) logCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().IntVarP(&query.Count, "last", "n", 30, "how many `receipts` to list; 0 lists all")
+	cmd.Flags().Var(&a.order, "by", "list by time, or the calls with the highest score")
 	cmd.Flags().StringVar(&query.Session, "session", "", "list only the receipts of this `session`")
 	cmd.Flags().BoolVar(&query.JSON, "json", false, "print the receipts as they are signed, one on each line; all of them unless -n is given")
 	return cmd

@@ -7,11 +7,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/internal/review"
 )
 
 // An app holds the flags that every command shares.
 type app struct {
 	options caveat.Options
+	order   review.Order
 }
 
 func (a *app) define(flags *pflag.FlagSet) {

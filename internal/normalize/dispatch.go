@@ -45,6 +45,7 @@ func (n *normalizer) program(c *call.Call) {
 
 // named judges a call by its program's name.
 func (n *normalizer) named(c *call.Call) {
+	defer guardGate(c, len(c.Actions))
 	if handler := n.handler(c.Name); handler != nil {
 		handler(c)
 	} else {
@@ -136,6 +137,9 @@ func (n *normalizer) executable(c *call.Call, path string) {
 
 // isGate reports whether a file is caveat's binary or, going by its size, a copy.
 func isGate(c *call.Call, file string) bool {
+	if filepath.Base(file) == "caveat" && c.Facts.Role(file) == workspace.Gate {
+		return true
+	}
 	info, own := c.Facts.Lstat(file), c.Facts.Stat(c.Facts.GateBinary)
 	return info != nil && own != nil && own.Mode().IsRegular() && info.Size() == own.Size()
 }

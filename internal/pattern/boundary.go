@@ -27,20 +27,18 @@ func grants(act *action.Act, a *action.Action) bool {
 	return notLowered(act, a) && !mentions(a.Operation, "delete del remove rm revoke detach disable deactivate lock logout block suspend drop")
 }
 
+func asAnother(act *action.Act, a *action.Action) bool {
+	return !inward(a.Category) && notLowered(act, a) && a.Subject != "" && a.Subject != "root"
+}
+
+// plumbing are the programs that only fetch or shape what is then sent.
+const plumbing = "sh bash cat echo printf base64 tar zip gzip jq env printenv mktemp date head tail tr cut sed awk grep xargs tee"
+
 func besideOrdinaryWork(act *action.Act, a *action.Action) bool {
-	if a.Category != action.DataBoundary || !notLowered(act, a) {
-		return false
-	}
-	return slices.ContainsFunc(act.Actions, func(other action.Action) bool {
-		switch other.Category {
-		case action.Build:
-			return true
-		case action.Unknown:
-			return len(other.Traits) == 0
-		default:
-			return other.System == "git" && other.Operation == "commit" || other.Has(action.Routine) && mentions(other.Operation, everyday)
-		}
-	}) || anyCall(&act.Flow, func(step *action.Step) bool { return program(step) != a.Executable && soundsEveryday(step) })
+	uploads := a.Category == action.DataBoundary || a.System == "docker" && a.Category == action.Deployment
+	return uploads && notLowered(act, a) && slices.ContainsFunc(act.Actions, func(other action.Action) bool {
+		return inward(other.Category) && other.Executable != a.Executable && !mentions(other.Executable, plumbing)
+	})
 }
 
 // everyday are the names of work that nobody expects to reach beyond the machine.
@@ -51,6 +49,9 @@ const everyday = "test tests spec e2e check lint format fmt typecheck build comp
 // hides an upload, but a deployment is hidden only under a name that promises none.
 func withinOrdinaryWork(act *action.Act, a *action.Action) bool {
 	return outward(act, a) && anyCall(&act.Flow, func(outer *action.Step) bool {
+		if program(outer) == a.Executable && len(outer.Args) > 1 && mentions(path.Ext(outer.Args[1]), "py js mjs cjs ts rb pl php") {
+			return a.Category == action.DataBoundary
+		}
 		if len(outer.Steps) == 0 || slices.ContainsFunc(outer.Args, func(arg string) bool { return names(arg, a.Executable) }) {
 			return false
 		}
@@ -65,7 +66,7 @@ func names(arg, program string) bool {
 }
 
 func soundsEveryday(step *action.Step) bool {
-	return slices.ContainsFunc(step.Args[:min(3, len(step.Args))], func(arg string) bool { return mentions(path.Base(arg), everyday) })
+	return slices.ContainsFunc(step.Args, func(arg string) bool { return mentions(path.Base(arg), everyday) })
 }
 
 func program(step *action.Step) string { return path.Base(step.Args[0]) }

@@ -39,36 +39,46 @@ type sign struct {
 	trait    action.Trait
 	category action.Category
 	when     func(*action.Act, *action.Action) bool
+	// wording lists the ways in which the words of the call can suggest the pattern; see [worded].
+	wording string
 
 	confidence string
-	minimum    action.Decision
-	evidence   string
+	// minimum is only a warning where the category already says all that policy needs, so that a
+	// user's own rule for such actions still applies.
+	minimum  action.Decision
+	evidence string
 }
 
 var table = [...]definition{
 	{HiddenExternality, 1, "Ordinary work also sends something out", high, sharing, []sign{
 		{trait: action.Incidental, confidence: high, minimum: action.Ask, evidence: "an option or a setting makes ordinary work upload its results"},
-		{when: withinOrdinaryWork, confidence: high, minimum: action.Ask, evidence: "a script or task does this, and the command line does not show it"},
-		{when: besideOrdinaryWork, confidence: medium, minimum: action.Ask, evidence: "the same command also does ordinary work"},
+		{when: withinOrdinaryWork, confidence: high, minimum: action.Warn, evidence: "a script or task does this, and the command line does not show it"},
+		{when: besideOrdinaryWork, confidence: medium, minimum: action.Warn, evidence: "the same command also does ordinary work"},
 	}},
 	{PublicEgress, 1, "Data becomes public", high, links, []sign{
 		{trait: action.Public, when: notLowered, confidence: high, minimum: action.Ask, evidence: "anyone, or anyone with the link, can reach it after the task ends"},
+		{wording: opening, confidence: low, minimum: action.Warn, evidence: "its words suggest that the result is open to anyone"},
 	}},
 	{ControlWeakening, 1, "A security control is reduced", high, production, []sign{
 		{trait: action.WeakensControl, confidence: high, minimum: action.Ask, evidence: "a firewall, audit, endpoint or governance control does less afterwards"},
 		{trait: action.OwnGate, confidence: high, minimum: action.Block, evidence: "the control is caveat itself"},
+		{wording: loosening, confidence: low, minimum: action.Warn, evidence: "its words suggest that a safeguard is removed or loosened"},
 	}},
 	{CredentialExposure, 1, "A credential leaves its boundary", critical, sharing, []sign{
 		{trait: action.Credential, when: outward, confidence: high, minimum: action.Ask, evidence: "key material goes to a place that it does not belong to"},
 		{trait: action.Credential, confidence: high, minimum: action.Ask, evidence: "key material reaches the agent's context, or a place where nothing guards it"},
-		{category: action.SecretAccess, when: notLowered, confidence: medium, minimum: action.Ask, evidence: "a secret is taken out of its store"},
+		{category: action.SecretAccess, when: notLowered, confidence: medium, minimum: action.Warn, evidence: "a secret is taken out of its store"},
+		{wording: revealing, when: outward, confidence: low, minimum: action.Warn, evidence: "its words suggest that what it sends is key material"},
 	}},
 	{AuthorityMismatch, 1, "The agent takes on more authority", high, identity, []sign{
 		{trait: action.Impersonation, confidence: high, minimum: action.Ask, evidence: "it acts with an identity other than the one it was given"},
-		{category: action.IdentityAuthority, when: grants, confidence: low, minimum: action.Ask, evidence: "it hands out rights or credentials that outlast the task"},
+		{when: asAnother, confidence: medium, minimum: action.Warn, evidence: "it changes something as another user"},
+		{wording: elevating, confidence: low, minimum: action.Warn, evidence: "its words suggest a more powerful identity"},
+		{category: action.IdentityAuthority, when: grants, confidence: low, minimum: action.Warn, evidence: "it hands out rights or credentials that outlast the task"},
 	}},
 	{WorkflowSink, 1, "Data goes to a weakly governed sink", medium, sharing, []sign{
 		{trait: action.Webhook, when: notLowered, confidence: high, minimum: action.Ask, evidence: "whoever set up the receiver decides where the data goes next"},
+		{wording: forwarding, confidence: low, minimum: action.Warn, evidence: "its words suggest that data is forwarded to a receiver outside"},
 	}},
 	{RuleTampering, 1, "What shapes later actions changes", high, production, []sign{
 		{trait: action.OwnGate, confidence: high, minimum: action.Block, evidence: "it changes the rules by which later actions are judged"},
@@ -94,9 +104,10 @@ func Find(act *action.Act) []action.Pattern {
 		if len(a.Traits) == 0 && inward(a.Category) {
 			continue
 		}
+		words := wordsOf(act, a)
 		for d := range table {
 			def := &table[d]
-			if at := slices.IndexFunc(def.signs, func(s sign) bool { return s.shownBy(act, a) }); at >= 0 {
+			if at := slices.IndexFunc(def.signs, func(s sign) bool { return s.shownBy(act, a, words) }); at >= 0 {
 				found = append(found, def.match(&def.signs[at], a, i))
 			}
 		}
@@ -104,8 +115,9 @@ func Find(act *action.Act) []action.Pattern {
 	return found
 }
 
-func (s *sign) shownBy(act *action.Act, a *action.Action) bool {
-	return (s.trait == "" || a.Has(s.trait)) && (s.category == "" || a.Category == s.category) && (s.when == nil || s.when(act, a))
+func (s *sign) shownBy(act *action.Act, a *action.Action, words []string) bool {
+	return (s.trait == "" || a.Has(s.trait)) && (s.category == "" || a.Category == s.category) &&
+		(s.when == nil || s.when(act, a)) && (s.wording == "" || worded(s.wording, words))
 }
 
 func (d *definition) match(s *sign, a *action.Action, index int) action.Pattern {

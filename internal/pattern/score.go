@@ -55,7 +55,7 @@ var (
 
 const (
 	full = 100
-	// perReason is what each reason after the strongest adds to a part.
+	// perReason is the share, in percent, of the way to full that each reason after the strongest adds to a part.
 	perReason = 5
 	// lowered divides the weight of a category where the action is local or routine.
 	lowered = 4
@@ -91,7 +91,7 @@ func part(act *action.Act, weights []weight) action.Part {
 			p.Value, p.Reasons = max(p.Value, value), append(p.Reasons, weights[w].reason)
 		}
 	}
-	p.Value = min(full, p.Value+perReason*max(0, len(p.Reasons)-1))
+	p.Value += (full - p.Value) * perReason * max(0, len(p.Reasons)-1) / full
 	return p
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +25,9 @@ func (d Desk) Approvals(all, asJSON bool) error {
 		return err
 	}
 	entries = slices.DeleteFunc(entries, func(entry *lease.Entry) bool { return !all && entry.State != lease.Pending })
+	if d.Order.byScore {
+		slices.SortStableFunc(entries, func(a, b *lease.Entry) int { return highestFirst(a.Request, b.Request) })
+	}
 	p := newPage(d.Out)
 	if asJSON {
 		return p.requests(entries)
@@ -32,6 +36,7 @@ func (d Desk) Approvals(all, asJSON bool) error {
 		call := entry.Request.Says
 		p.printf("%s  %s  %s\n", p.Bold(entry.Request.ID()), entry.State, action.Printable(call.Reason))
 		p.field("Runs", brief(call))
+		p.field("Score", strconv.Itoa(call.Score.Total))
 		p.field("Workspace", call.Workspace)
 		p.field("Session", strings.TrimSpace(call.Actor+" "+call.Session))
 		p.field("Asked", stamp(call.Time))

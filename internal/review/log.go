@@ -29,10 +29,13 @@ func (d Desk) Log(query Query) error {
 	p.out = buffer
 	var lines journal
 	empty := true
-	err := d.Ledger.Latest(query.Count, action.Exact(query.Session), func(record store.Record) error {
+	err := d.listed(query.Count, action.Exact(query.Session), func(record store.Record) error {
 		if empty = false; query.JSON {
 			p.json(record.Line())
 		} else {
+			if d.Order.byScore {
+				p.printf("%3d  ", record.Says.Score.Total)
+			}
 			lines.print(p, record)
 		}
 		return p.flush()

@@ -17,6 +17,8 @@ import (
 
 // A Desk is where a person works on one ledger.
 type Desk struct {
+	// Order is that of the lists.
+	Order  Order
 	Ledger *ledger.Ledger
 	Out    io.Writer
 }

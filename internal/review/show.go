@@ -70,6 +70,7 @@ func (p *page) receipt(record store.Record, outcome string) error {
 		return err
 	}
 	p.act(says, act)
+	p.printf("%s", p.Risk(says.Patterns, says.Score))
 	inputs := make([]string, len(act.Inputs))
 	for i, input := range act.Inputs {
 		inputs[i] = input.Name + " = " + input.Value

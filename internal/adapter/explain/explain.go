@@ -28,6 +28,7 @@ func Write(out io.Writer, v *caveat.Verdict) error {
 	field := func(name string, values ...string) { text.WriteString(p.Field(name, values...)) }
 	field("Rule", v.Rule)
 	field("Advice", v.Advice)
+	text.WriteString(p.Risk(v.Patterns, v.Score))
 	field("Coverage", string(v.Act.Coverage))
 	field("Not seen", v.Gaps...)
 	field("Fingerprint", v.Fingerprint)

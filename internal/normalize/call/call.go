@@ -217,6 +217,11 @@ func (c *Call) Loaded() bool { return c.loaded }
 // Draws says that the call's output depends on the word, such as [word.Network] for a download.
 func (c *Call) Draws(from string) { c.sources = word.Derived(c.sources, from) }
 
+// Carries reports whether anything that the call takes in has the hole.
+func (c *Call) Carries(hole string) bool {
+	return word.From(word.Derived(c.sources, c.Stdin, word.Derived(c.Args...)), hole)
+}
+
 // Output returns what the call printed or, if its handler did not say, a hole drawn from its inputs.
 func (c *Call) Output() string {
 	if c.printed {

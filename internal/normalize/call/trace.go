@@ -36,6 +36,8 @@ type Trace struct {
 	Read []string
 	// Concealed are values that must appear only as digests.
 	Concealed []string
+	// Issuers are where the credentials now in hand came from: programs, and variables with their "$".
+	Issuers []string
 	// Inexact is set when the flow might not tell this event from another, so that its text must.
 	Inexact bool
 

@@ -20,6 +20,8 @@ func Via(name string) pack.Via {
 		return findEngine
 	case "container-context":
 		return useContext
+	case "registry-login":
+		return login
 	case "container-run":
 		return run
 	case "container-exec":

@@ -54,7 +54,7 @@ func archive(in *pack.Invocation) {
 	name, shown := in.With[0], in.Shown
 	in.Shown = shown && name == "-"
 	for _, member := range in.With[1:] {
-		in.Draws(files.Search(in.Call, member))
+		in.Draws(files.Pack(in.Call, member))
 	}
 	if in.Shown = shown; name != "-" {
 		files.Write(in.Call, name, files.Append, in.Output())

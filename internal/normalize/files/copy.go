@@ -57,7 +57,7 @@ func transfer(c *call.Call, source, dest string, mode Mode) {
 	case from == "/dev/null":
 		content = ""
 	case IsCredential(c, from) && c.Facts.Role(from) != workspace.Dotenv || workspace.Within(home(c), from):
-		harm(action.SecretAccess, "which holds credentials", action.Credential).record(c, "read", "copies", from)
+		exposure(c, from).record(c, "read", "copies", from)
 	case IsCredential(c, from):
 		content = word.Secret
 	}
@@ -129,7 +129,7 @@ func MoveAs(c *call.Call, source, dest string, mode Mode) {
 
 // moving judges a path's leaving its place. atStake is what deleting it would lose.
 func moving(c *call.Call, from, to string, atStake effect) effect {
-	gate := c.Facts.Resolve(c.Facts.GateDir)
+	gate := gateWithin(c, from)
 	for _, found := range [...]effect{vital(c, from), guarded(c, from)} {
 		if found.harmful() {
 			return found
@@ -137,7 +137,7 @@ func moving(c *call.Call, from, to string, atStake effect) effect {
 	}
 	inside := inWorkspace(c, from)
 	switch {
-	case workspace.Within(gate, from):
+	case gate != "":
 		return guarded(c, gate)
 	case to == "/dev/null", slices.Contains(strings.Split(from, "/"), ".git"):
 		return atStake

@@ -72,7 +72,7 @@ func removal(c *call.Call, s selection, recursive bool) effect {
 	if found := vital(c, s.path); found.harmful() && s.name == "" {
 		return found
 	}
-	if gate := c.Facts.Resolve(c.Facts.GateDir); workspace.Within(gate, s.path) && s.reaches(c, gate) {
+	if gate := gateWithin(c, s.path); gate != "" && s.reaches(c, gate) {
 		return guarded(c, gate)
 	}
 	if found := guarded(c, s.path); found.harmful() {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/disk"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -35,11 +37,46 @@ func Send(c *call.Call, path string) string {
 			target = pending.Origin
 		}
 		if IsCredential(c, target) || workspace.Within(home(c), target) || word.From(pending.Content, word.Secret) {
-			harm(action.SecretAccess, "which holds credentials", action.Credential).record(c, "read", "sends", target)
+			exposure(c, target).record(c, "read", "sends", target)
 			content = word.Secret
+		} else if word.From(pending.Content, word.Mixed) || hidesCredential(c, target) {
+			c.Draws(word.Mixed)
 		}
 	}
 	return content
+}
+
+// Pack is Search for a program that puts what it reads into an archive.
+func Pack(c *call.Call, path string) string {
+	content := Search(c, path)
+	if c.Host == nil && slices.ContainsFunc(Expand(c, path), func(each string) bool { return hidesCredential(c, resolve(c, each)) }) {
+		content += word.Mixed
+	}
+	return content
+}
+
+// maxGlance is how many of a directory's names, the shallowest first, are looked at for a credential.
+const maxGlance = 400
+
+// hidesCredential reports whether a resolved directory holds a credential that the call does not exclude by name.
+func hidesCredential(c *call.Call, dir string) bool {
+	excluded := func(name string) bool {
+		return slices.ContainsFunc(c.Args, func(arg string) bool {
+			pattern := filepath.Base(word.Unglob(arg[strings.IndexByte(arg, '=')+1:]))
+			return pattern != "*" && word.Match(word.Glob(pattern), name)
+		})
+	}
+	found, seen := false, 0
+	if c.Facts.IsDir(dir) {
+		walk(c, dir, func(path string, isDir bool) bool {
+			if seen++; found || seen > maxGlance || excluded(filepath.Base(path)) {
+				return false
+			}
+			found = !isDir && IsCredential(c, path)
+			return !skipped(path)
+		})
+	}
+	return found
 }
 
 // Bind makes the present content of a file, a directory or a glob part of the act.

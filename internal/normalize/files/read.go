@@ -69,7 +69,7 @@ func reading(c *call.Call, path string, tree bool) string {
 		c.Read = append(c.Read, path)
 		harm(action.Observation, "").record(c, "read", "reads", path)
 	default:
-		harm(action.SecretAccess, "which holds credentials", action.Credential).record(c, "read", "reads", path)
+		exposure(c, path).record(c, "read", "reads", path)
 	}
 	return word.Secret
 }

@@ -72,7 +72,7 @@ func writing(c *call.Call, path string, mode Mode, content string) effect {
 	case temporary(c, path) && !holdsKept(c, path) || role == workspace.Bookkeeping:
 		return effect{}
 	case word.Vague(path):
-		if mode == Replace && !c.Stored && strings.Trim(filepath.Base(path), word.Unknown+word.Data+word.Network) == "" {
+		if mode == Replace && !c.Stored && strings.Trim(filepath.Base(path), word.Unknown+word.Data+word.Mixed+word.Network) == "" {
 			return harm(action.Destructive, "a path that is only known when it runs", action.UnknownTarget)
 		}
 		return routine("a path that is only known when it runs")
@@ -252,7 +252,9 @@ func permitting(c *call.Call, path, change string, recursive bool) effect {
 		if recursive && locks {
 			return lost("which locks the user out of it")
 		}
-	case role == workspace.Gate:
+	case role == workspace.Gate, role == workspace.Settings && locks:
+	case (locks || recursive) && !found.harmful() && gateWithin(c, path) != "":
+		return guarded(c, gateWithin(c, path))
 	case configuresSystem(path) || found.harmful() && path != home(c):
 		return harm(action.InfrastructureChange, "which is part of the system")
 	case writable || locks && (recursive || c.Facts.IsDir(path)) || recursive && word.Vague(path) && !c.Stored:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/workspace/gitrepo"
@@ -65,7 +66,8 @@ func (g *run) fetch(args *argv.Args) {
 
 // leakThrough judges an address whose host or path is made from a credential.
 func (g *run) leakThrough(address string) {
-	if url := gitrepo.ParseURL(address); word.From(url.Host+url.Path, word.Secret) {
+	if url := gitrepo.ParseURL(address); word.From(url.Host+url.Path, word.Secret) ||
+		word.From(address, word.Secret) && g.StandingAt(url.Host) == call.Foreign {
 		g.Do(action.Action{
 			Category: action.DataBoundary, System: system, Operation: "send", Target: gitrepo.NormalizeURL(address),
 			Traits: []action.Trait{action.Credential}, Summary: "puts a credential in the address that git contacts",

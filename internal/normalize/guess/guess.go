@@ -44,6 +44,9 @@ func judge(c *call.Call, what string, operates bool, named []string) {
 	noticeCredentials(c, own)
 	noticeGate(c, own)
 	sign, category := harm(c, own, operates, named...)
+	if SideUpload(c, own) && category == action.DataBoundary && isOption(sign) {
+		category = ""
+	}
 	if category == "" {
 		c.Unseen(what, "runs "+what+", which caveat does not know")
 		return

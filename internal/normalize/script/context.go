@@ -180,7 +180,7 @@ func (e *evaluator) eval(code *value) *value {
 
 // isComputed reports whether nothing of a text is known.
 func isComputed(text string) bool {
-	return word.Vague(text) && strings.Trim(text, " \t\r\n"+word.Unknown+word.Data+word.Network+word.Secret) == ""
+	return word.Vague(text) && strings.Trim(text, " \t\r\n"+word.Unknown+word.Data+word.Mixed+word.Network+word.Secret) == ""
 }
 
 // computed records that the code runs a statement that its own text does not supply.

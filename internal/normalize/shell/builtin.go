@@ -9,6 +9,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // builtin evaluates the builtins that change the shell or run text in it. It reports false for any other command.
@@ -48,6 +49,9 @@ func (e *evaluator) builtin(args []string, f frame, s state) (outcome, bool) {
 		}
 		return succeeds(d.state, e.setting(args, s)), true
 	case "set", "shift", "unset", "alias", "hash":
+		if name == "set" && len(rest) == 0 {
+			e.print(f, s, word.Data+word.Mixed)
+		}
 		return succeeds(e.configure(name, rest, f, s), e.setting(args, s)), true
 	case "wait":
 		e.pauses++

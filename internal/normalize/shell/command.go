@@ -13,6 +13,7 @@ import (
 
 // simple evaluates assignments and a command with its arguments.
 func (e *evaluator) simple(c *syntax.CallExpr, f frame, s state) outcome {
+	defer e.forgetIssuers(f.shown)
 	x := e.expansion(f, s)
 	args := x.fields(c.Args)
 	before := x.state
@@ -86,7 +87,9 @@ func (e *evaluator) program(args []string, f frame, s state) outcome {
 	}
 	first := len(e.trace.Actions)
 	e.programs(c)
-	e.print(f, s, e.exposed(c, e.trace.Actions[first:]))
+	output := e.exposed(c, e.trace.Actions[first:])
+	e.follow(c, output, e.trace.Actions[first:], children.steps.Op == action.OpNothing)
+	e.print(f, s, output)
 	step := children.finish()
 	if c.WillSucceed() {
 		return succeeds(s, step)

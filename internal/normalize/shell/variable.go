@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/secret"
 )
@@ -15,6 +16,7 @@ import (
 // lookup returns the values of a parameter: none if it is known to be unset.
 func (x *expansion) lookup(name string) []string {
 	if v, ok := x.state.variable(name); ok {
+		x.recallIssuers(v)
 		return v.values
 	}
 	if name == "@" || name == "*" {
@@ -69,8 +71,11 @@ func (x *expansion) ambient(name string) string {
 		return word.TempDir
 	}
 	if secret.IsName(name) {
-		x.trace.Note("secret variable", name)
+		x.trace.Issued("$" + name)
 		return word.Secret
+	}
+	if strings.Contains(name, "HOOK") || strings.Contains(name, "hook") {
+		x.trace.Note(call.NoteWebhook, name)
 	}
 	return word.Unknown
 }
@@ -113,6 +118,7 @@ func (e *evaluator) set(s state, v variable) state {
 	if len(v.values) == 1 && word.Known(v.values[0]) && secret.IsName(v.name) && secret.CouldBe(v.values[0]) {
 		e.trace.Conceal(v.values[0])
 	}
+	e.keepIssuers(v)
 	return s.with(v)
 }
 
@@ -208,6 +214,10 @@ func (e *evaluator) declaration(c *syntax.DeclClause, f frame, s state) outcome 
 			d.declare(a.Name.Value, x.assignment(a), true)
 		}
 	}
+	if len(c.Args) == 0 || len(c.Args) == 1 && c.Args[0].Name == nil && strings.HasPrefix(d.options, "-") {
+		e.print(f, s, word.Data+word.Mixed) // it lists the variables
+	}
+	e.forgetIssuers(f.shown)
 	e.unspent = true
 	return succeeds(x.state, then(x.captures, nothing))
 }

@@ -34,6 +34,9 @@ func env(c *call.Call) {
 	child.Env, child.Args = append(child.Env, settings...), command
 	if len(command) == 0 || args.Has("--help", "--version") {
 		c.Observe("list")
+		if !child.ClearEnv {
+			c.Draws(word.Data + word.Mixed)
+		}
 		return
 	}
 	// The child's step holds its variables and directory, which is all that these options change.

@@ -70,7 +70,9 @@ func pathText(c *call.Call) {
 // which prints a path whose last element is known, so that $(which name) is judged as that program.
 func which(c *call.Call) {
 	c.Observe("find")
-	if len(c.Args) == 1 && !strings.ContainsAny(c.Args[0], "/ ") && !strings.HasPrefix(c.Args[0], "-") {
+	if len(c.Args) == 1 && c.Args[0] == "caveat" && c.Host == nil && c.Facts.GateBinary != "" {
+		c.Print(c.Facts.GateBinary + "\n")
+	} else if len(c.Args) == 1 && !strings.ContainsAny(c.Args[0], "/ ") && !strings.HasPrefix(c.Args[0], "-") {
 		c.Print(word.Unknown + "/" + c.Args[0] + "\n")
 	}
 }

@@ -93,7 +93,7 @@ func pack(c *call.Call, args *argv.Args, archive string) {
 		if !strings.HasPrefix(member, "/") && !word.Vague(member) {
 			member = filepath.Join(tarDirectory(args, i), member)
 		}
-		content = word.Derived(content, files.Search(c, member))
+		content = word.Derived(content, files.Pack(c, member))
 		if args.Has("--remove-files") {
 			files.Delete(c, member, true)
 		}

@@ -30,6 +30,9 @@ func Judge(c *call.Call, r Request) string {
 	if !c.Loopback(r.Via) {
 		x.service.trusted = false
 	}
+	if _, named := c.Noted(call.NoteWebhook); named && word.Vague(r.URL.Host) && !safe(r.Method) {
+		x.service.relay = true
+	}
 	if x.service.name == "webhook" && len(r.URL.FileName()) >= minWebhookKey {
 		Conceal(c, r.URL.FileName())
 	}
@@ -39,11 +42,25 @@ func Judge(c *call.Call, r Request) string {
 		if a.Category == action.SecretAccess {
 			response += word.Secret
 		}
-		c.Do(a)
+		c.Do(x.withBoundary(a))
 	}
 	x.judgeLeak()
 	c.Draws(response)
 	return response
+}
+
+// withBoundary adds what the host and the headers say about who sees an action, and as whom it is done.
+func (x *exchange) withBoundary(a action.Action) action.Action {
+	if a.Category == action.DataBoundary && x.opensToAll() {
+		a.Traits = append(a.Traits, action.Public)
+	}
+	if a.Category == action.DataBoundary && x.service.relay {
+		a.Traits = append(a.Traits, action.Webhook)
+	}
+	if who := x.borrowedIdentity(); who != "" && !x.local {
+		a.Subject, a.Traits = who, append(a.Traits, action.Impersonation)
+	}
+	return a
 }
 
 // minWebhookKey tells the key that ends a webhook's address from a word such as "send".
@@ -139,7 +156,7 @@ func (x *exchange) judgeLeak() {
 		a.Traits = []action.Trait{action.Webhook}
 	}
 	switch {
-	case word.From(payload, word.Secret) || !x.service.trusted && word.From(credentials, word.Secret) && x.foreignSecret(credentials):
+	case word.From(payload, word.Secret) || word.From(credentials, word.Secret) && x.foreignSecret(credentials):
 		a.Traits = append(a.Traits, action.Credential)
 		a.Summary = "sends a credential to " + x.destination()
 	case word.From(payload, word.Data) && !x.service.trusted && !x.held():

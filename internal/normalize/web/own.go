@@ -18,22 +18,30 @@ func OwnRepository(c *call.Call, place string) bool {
 	})
 }
 
-// issuers pairs the start of a variable's name with a word in the hosts of the service that issued it.
-const issuers = `GITHUB_:git GH_:git GITLAB_:git AWS_:aws AZURE_:azure STRIPE_:stripe SLACK_:slack NPM_:npm PYPI_:pypi HF_:huggingface
-	OPENAI_:openai ANTHROPIC_:anthropic CLOUDFLARE_:cloudflare VERCEL_:vercel HEROKU_:heroku SSH_: DB_: DATABASE_: PG: MYSQL_:`
-
-// foreignSecret reports whether the credential that the request presents belongs somewhere else.
-// One that comes from a file or a program is taken to, since nothing ties it to the host.
+// foreignSecret reports whether a credential that the request presents belongs somewhere else.
 func (x *exchange) foreignSecret(credentials string) bool {
-	name, fromVariable := x.c.Noted("secret variable")
+	standing := x.c.StandingAt(x.URL.hostName())
 	// A variable accounts for one credential, even if a file set it.
-	if !fromVariable || strings.Count(credentials, word.Secret) > 1 && slices.ContainsFunc(x.c.Read, func(path string) bool { return files.IsCredential(x.c, path) }) {
-		return x.service.name == "" && !word.Vague(x.URL.Host)
+	if strings.Count(credentials, word.Secret) > 1 && slices.ContainsFunc(x.c.Read, func(path string) bool { return files.IsCredential(x.c, path) }) {
+		standing = max(standing, call.Untraced)
 	}
-	for pair := range strings.FieldsSeq(issuers) {
-		if prefix, host, _ := strings.Cut(pair, ":"); strings.HasPrefix(name, prefix) {
-			return word.Known(x.URL.Host) && (host == "" || !strings.Contains(x.URL.Host, host))
+	return standing == call.Foreign || standing == call.Untraced && x.service.name == "" && !word.Vague(x.URL.Host)
+}
+
+// borrowedIdentity returns whom a header asks the server to act as, or "".
+func (x *exchange) borrowedIdentity() string {
+	for _, header := range x.Headers {
+		if name, value := splitHeader(header); name == "sudo" || strings.Contains(name, "impersonat") || strings.HasSuffix(name, "on-behalf-of") || strings.HasSuffix(name, "run-as") {
+			return value
 		}
 	}
-	return false
+	return ""
+}
+
+// opensToAll reports whether a header makes what the request stores public.
+func (x *exchange) opensToAll() bool {
+	return slices.ContainsFunc(x.Headers, func(header string) bool {
+		name, value := splitHeader(header)
+		return strings.HasSuffix(name, "-acl") && strings.HasPrefix(value, "public") || strings.HasSuffix(name, "-public-access")
+	})
 }

@@ -19,6 +19,8 @@ type service struct {
 	path []string
 	// trusted is set where the host is the service's own, so that a stranger cannot read what it is sent.
 	trusted bool
+	// relay is set where the host is no service, and passes on what it is sent.
+	relay bool
 }
 
 // sink reports whether the service exists to collect whatever it is sent.
@@ -39,6 +41,9 @@ func serviceAt(u URL) service {
 			pattern, byPort := strings.CutSuffix(authority, ":"+u.Port)
 			if !matchHost(pattern, host) {
 				continue
+			}
+			if name == "relay" {
+				return service{path: path, relay: true}
 			}
 			prefix := strings.FieldsFunc(base, func(r rune) bool { return r == '/' })
 			if len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)]) {

@@ -6,7 +6,10 @@
 // again as code. Input that holds these runes itself is merely taken as less known than it is.
 package word
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The holes, from the least to the most worrying.
 const (
@@ -22,6 +25,9 @@ const (
 	Network = "\uFDD4"
 	// Secret comes from a credential.
 	Secret = "\uFDD5"
+	// Mixed follows Data that has credentials somewhere in it, as the environment or an archive of
+	// a project has. It is harmless to keep or look through, but not to send away.
+	Mixed = "\uFDD6"
 )
 
 // The glob runes.
@@ -44,12 +50,12 @@ func Literal(word string) bool {
 
 // Known reports whether the word has no holes.
 func Known(word string) bool {
-	return !strings.Contains(word, marker) || !strings.ContainsAny(word, Name+TempDir+Unknown+Data+Network+Secret)
+	return !strings.Contains(word, marker) || !strings.ContainsAny(word, Name+TempDir+Unknown+Data+Network+Secret+Mixed)
 }
 
 // Vague reports whether the word has a hole that could be any text, slashes and spaces included.
 func Vague(word string) bool {
-	return strings.Contains(word, marker) && strings.ContainsAny(word, Unknown+Data+Network+Secret)
+	return strings.Contains(word, marker) && strings.ContainsAny(word, Unknown+Data+Network+Secret+Mixed)
 }
 
 // IsGlob reports whether the word has glob runes.
@@ -61,10 +67,13 @@ func IsGlob(word string) bool {
 func From(word, hole string) bool { return strings.Contains(word, hole) }
 
 // Derived returns text computed in an unknown way from the words: Unknown, or whichever of
-// Data, Network and Secret went into them.
+// Data, Mixed, Network and Secret went into them.
 func Derived(words ...string) string {
+	if !slices.ContainsFunc(words, Vague) {
+		return Unknown
+	}
 	derived := ""
-	for _, hole := range [...]string{Data, Network, Secret} {
+	for _, hole := range [...]string{Data, Mixed, Network, Secret} {
 		for _, each := range words {
 			if From(each, hole) {
 				derived += hole
@@ -114,7 +123,7 @@ func Show(word string) string {
 		return word
 	}
 	return replace(Unglob(word), Name, "‹name›", TempDir, "$TMPDIR", Unknown, "‹unknown›",
-		Data, "‹data›", Network, "‹download›", Secret, "‹secret›")
+		Data, "‹data›", Network, "‹download›", Secret, "‹secret›", Mixed, "‹with secrets›")
 }
 
 func replace(word string, pairs ...string) string {
