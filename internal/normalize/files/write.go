@@ -41,7 +41,12 @@ func Write(c *call.Call, path string, mode Mode, content string) {
 		found.record(c, "write", mode.verb(), located)
 		return
 	}
-	for _, each := range Expand(c, located) {
+	paths := Expand(c, located)
+	if mode > Author && len(paths) > maxMarks {
+		effect{}.record(c, "write", mode.verb(), located)
+		paths = slices.DeleteFunc(paths, func(each string) bool { return plainSource(c, resolve(c, each)) })
+	}
+	for _, each := range paths {
 		target := resolve(c, each)
 		if writeDevice(c, target, where) {
 			continue
@@ -57,6 +62,13 @@ func Write(c *call.Call, path string, mode Mode, content string) {
 		found.record(c, "write", verb, target)
 		expectWrite(c, target, mode, content)
 	}
+}
+
+// plainSource reports, without the cost of finding its role, that editing a resolved path cannot matter.
+// Within a project, every file with a guarded role is hidden or is JSON.
+func plainSource(c *call.Call, path string) bool {
+	return inWorkspace(c, path) && !strings.Contains(path[len(c.Workspace):], "/.") && !strings.Contains(path, ".json") &&
+		c.Facts.Role(c.Workspace) == workspace.Ordinary && !workspace.Within(path, c.Facts.Resolve(c.Facts.GateDir))
 }
 
 // writing judges a write to a resolved path.

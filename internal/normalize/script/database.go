@@ -42,9 +42,10 @@ func databaseClient(kind string, in *invocation) []string {
 	if kind == "database_url" {
 		scheme, _, _ = strings.Cut(scheme, "+") // SQLAlchemy names the driver too
 		kind, address = strings.TrimSuffix(scheme, "ql"), scheme+"://"+rest
-		if scheme == "sqlite" {
+		switch scheme {
+		case "sqlite":
 			address = strings.TrimPrefix(rest, "/")
-		} else if scheme == "mysql" || scheme == "mariadb" {
+		case "mysql", "mariadb":
 			kind = "mysql"
 		}
 	}
