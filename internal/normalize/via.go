@@ -17,6 +17,7 @@ import (
 // NewLibrary returns the packs in userDir and the built-in ones, with the Go code that they name.
 func NewLibrary(userDir string) *pack.Library {
 	library := pack.NewLibrary(userDir)
+	library.Coded = func(name string) bool { return coded(name) != nil }
 	library.Via = via
 	return library
 }

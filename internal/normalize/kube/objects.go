@@ -27,8 +27,8 @@ func changeObjects(in *pack.Invocation) {
 	}
 
 	for _, option := range in.Parsed.Options {
-		if name := option.Value(); option.Name == "--filename" && name != "" && name != "-" && !strings.ContainsAny(name, ",:") {
-			in.NamesPath(&option.Values[0])
+		if option.Name == "--filename" && len(option.Values) == 1 {
+			option.Values[0] = in.Undotted(option.Values[0])
 		}
 	}
 	read := manifests{c: in.Call}

@@ -37,6 +37,11 @@ func (l *Library) check(f file) ([]*program, error) {
 		at = at.next(programHeader)
 		k := &checker{program: p, via: l.Via, at: at}
 		own := *p
+		for name := range strings.FieldsSeq(p.Names) {
+			if l.Coded(name) {
+				k.fail("names", "caveat reads %s with its own code, which a pack cannot replace; take it out of names", name)
+			}
+		}
 		if err := l.complete(p, programs[:i], 0); err != nil {
 			k.fail("extends", "%v", err)
 		} else {
@@ -88,8 +93,27 @@ func (k *checker) all(own *program) {
 		if !each.decides() && (!each.Also || each.Traits+each.Conceals+string(each.Besides) == "") {
 			k.fail("", "the rule needs a category or an effect")
 		}
+		k.pattern(each.Match)
 		k.condition("when", each.When)
 		k.outcome(&each.outcome)
+	}
+}
+
+// pattern catches a match that could never fit, and so would let through what it was meant to hold.
+func (k *checker) pattern(text string) {
+	for pattern := range strings.SplitSeq(text, ",") {
+		first, rest := cutWord(pattern)
+		if second, _ := cutWord(rest); second != "" && first == strings.TrimSpace(k.Names) {
+			k.fail("match", "match starts after the program's name; take out %q", first)
+		}
+		for ; first != ""; first, rest = cutWord(rest) {
+			switch {
+			case first[0] == '|':
+				k.fail("match", `write alternatives with no space before the bar, as in "a|b"`)
+			case strings.HasPrefix(first, "--") && k.Stop == 0:
+				k.fail("match", "match sees no options; write when = %q", first)
+			}
+		}
 	}
 }
 

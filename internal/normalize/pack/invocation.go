@@ -68,9 +68,6 @@ func (in *Invocation) Set(name, value string) {
 // AddTraits adds to the traits of the rule's action.
 func (in *Invocation) AddTraits(traits ...action.Trait) { in.traits = append(in.traits, traits...) }
 
-// NamesPath says that an argument in Parsed is a path on this machine, which has many spellings.
-func (in *Invocation) NamesPath(argument *string) { in.named = append(in.named, argument) }
-
 // Done says that the code has described the call, so that the pack adds nothing.
 func (in *Invocation) Done() { in.done = true }
 

@@ -22,6 +22,8 @@ import (
 type Library struct {
 	// Via finds the Go code that packs name. Set it before the library is used.
 	Via func(name string) Via
+	// Coded reports whether a program is read by code, which no pack replaces. Set it likewise.
+	Coded func(name string) bool
 
 	userFiles func() []file
 	userPacks func() []userPack
@@ -51,7 +53,7 @@ type userPack struct {
 
 // NewLibrary returns a library with the packs in userDir, which need not exist. It reads nothing yet.
 func NewLibrary(userDir string) *Library {
-	l := &Library{Via: func(string) Via { return nil }}
+	l := &Library{Via: func(string) Via { return nil }, Coded: func(string) bool { return false }}
 	l.userFiles = sync.OnceValue(func() []file { return readDir(userDir) })
 	l.userPacks = sync.OnceValue(func() []userPack {
 		var packs []userPack

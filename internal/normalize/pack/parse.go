@@ -29,7 +29,7 @@ func (s *syntax) over(base argv.Grammar) argv.Grammar {
 func (p *program) read(given []string, valued string) reading {
 	grammar := p.grammar
 	grammar.Options = joinLists(grammar.Options, valued)
-	r := reading{grammar: &grammar, exact: !p.positional}
+	r := reading{grammar: &grammar, exact: !p.positional || !p.greedy}
 	if len(p.Commands) == 0 && p.Aliases == "" && p.Stop <= 1 {
 		grammar.StopAtOperand = p.Stop == 1
 		r.args = grammar.Parse(given)
@@ -98,8 +98,13 @@ func canonicalWord(aliases, given string) string {
 		return given
 	}
 	for entry := range strings.SplitSeq(aliases, ",") {
-		if spellings := strings.Fields(entry); slices.Contains(spellings, given) {
-			return spellings[len(spellings)-1]
+		spellings := strings.Fields(entry)
+		for _, spelling := range spellings {
+			canonical := spellings[len(spellings)-1]
+			shortest, open := strings.CutSuffix(spelling, "*")
+			if !open && spelling == given || open && strings.HasPrefix(given, shortest) && strings.HasPrefix(canonical, given) {
+				return canonical
+			}
 		}
 	}
 	return given

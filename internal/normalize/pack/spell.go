@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -17,6 +18,10 @@ func (in *Invocation) spell() {
 		in.Respell(slices.Concat(spelt, []string{"?"}, in.Args))
 		return
 	}
+	if in.program.positional {
+		in.Respell(append(spelt, inOrder(in.program.read(in.Args, "").args)...))
+		return
+	}
 	if in.program.Anywhere && in.portable() {
 		for _, argument := range in.named {
 			*argument = in.canonicalPath(*argument)
@@ -24,7 +29,7 @@ func (in *Invocation) spell() {
 		in.Anywhere()
 	} else {
 		for _, argument := range in.named {
-			*argument = in.undotted(*argument)
+			*argument = in.Undotted(*argument)
 		}
 	}
 	in.dropTrue()
@@ -40,8 +45,27 @@ func (in *Invocation) spell() {
 	in.Respell(spelt)
 }
 
-// undotted drops the "./" before a file, unless the rest could be read as an option, an address or a list.
-func (in *Invocation) undotted(path string) string {
+// inOrder spells each option by its canonical name, and moves nothing.
+func inOrder(a *argv.Args) []string {
+	spelt, options := []string{"!"}, a.Options
+	for i := range len(a.Operands) + 1 {
+		for ; len(options) > 0 && options[0].Before <= i; options = options[1:] {
+			if o := options[0]; len(o.Values) == 0 {
+				spelt = append(spelt, o.Name)
+			} else {
+				spelt = append(append(spelt, o.Name+"="+o.Values[0]), o.Values[1:]...)
+			}
+		}
+		if i == a.Dashes {
+			spelt = append(spelt, "--")
+		}
+		spelt = append(spelt, a.Operands[i:min(i+1, len(a.Operands))]...)
+	}
+	return spelt
+}
+
+// Undotted drops the "./" before a file, unless the rest could be read as an option, an address or a list.
+func (in *Invocation) Undotted(path string) string {
 	rest, dotted := strings.CutPrefix(path, "./")
 	if dotted && rest != "" && isLetter(rest[0]) && word.Literal(rest) && !strings.ContainsAny(rest, ":=,@#") && in.Host == nil {
 		if there, dir := in.exists(rest); there && !dir {
