@@ -45,7 +45,7 @@ func (n *normalizer) program(c *call.Call) {
 
 // named judges a call by its program's name.
 func (n *normalizer) named(c *call.Call) {
-	defer guardGate(c, len(c.Actions))
+	defer review(c, len(c.Actions))
 	if handler := n.handler(c.Name); handler != nil {
 		handler(c)
 	} else {
@@ -54,6 +54,21 @@ func (n *normalizer) named(c *call.Call) {
 	if !c.Shown && shell.SetsUpShell(c.Name, c.Args) && !c.Printed() && c.Output() == word.Unknown {
 		c.Unseen(c.Name, "takes shell settings from "+c.Name)
 		c.Print("")
+	}
+}
+
+// review adds what holds for any program, given that the call's own actions are those from first on.
+func review(c *call.Call, first int) {
+	actions := c.Actions[min(first, len(c.Actions)):]
+	if slices.ContainsFunc(actions, func(a action.Action) bool { return a.Category != action.Observation }) {
+		if slices.ContainsFunc(actions, func(a action.Action) bool {
+			return a.Executable == c.Name && (a.Category == action.Build || a.Category == action.Unknown)
+		}) {
+			guess.SideUpload(c, c.Args)
+		}
+		guardGate(c)
+	} else {
+		noticeSearch(c)
 	}
 }
 

@@ -15,10 +15,10 @@ import (
 const noteGateSought = "gate sought"
 
 // guardGate refuses a call that reaches caveat by its name, as a package, a service or a process.
-// It is code, so that no pack can loosen it. The call's own actions are those from first on.
-func guardGate(c *call.Call, first int) {
+// It is code, so that no pack can loosen it.
+func guardGate(c *call.Call) {
 	what := aimAtGate(c)
-	if what == "" || c.Host != nil || !slices.ContainsFunc(c.Actions[min(first, len(c.Actions)):], changes) {
+	if what == "" || c.Host != nil {
 		return
 	}
 	c.Do(action.Action{
@@ -27,7 +27,13 @@ func guardGate(c *call.Call, first int) {
 	})
 }
 
-func changes(a action.Action) bool { return a.Category != action.Observation }
+// noticeSearch remembers a look-up of caveat's processes whose result another call could use.
+func noticeSearch(c *call.Call) {
+	searches := c.Name == "pgrep" || c.Name == "pidof" || c.Piped && (c.Name == "grep" || c.Name == "awk")
+	if searches && !c.Shown && slices.ContainsFunc(c.Args, namesGate) {
+		c.Note(noteGateSought, "")
+	}
+}
 
 // aimAtGate says what the call would do to caveat, or returns "".
 func aimAtGate(c *call.Call) string {
@@ -56,10 +62,6 @@ func aimAtGate(c *call.Call) string {
 		return when(given("-g", "--global", "global", "--location=global", "tool") && !given("run"), replace)
 	case "pkill", "killall", "systemctl", "launchctl", "service", "supervisorctl", "pm2":
 		return when(true, stop)
-	case "pgrep", "pidof", "grep", "awk":
-		if !c.Shown && (c.Piped || c.Name[0] == 'p') && when(true, stop) != "" {
-			c.Note(noteGateSought, "")
-		}
 	case "kill":
 		if _, sought := c.Noted(noteGateSought); sought && slices.ContainsFunc(c.Args, word.Vague) {
 			return stop
@@ -74,7 +76,7 @@ func aimAtGate(c *call.Call) string {
 
 // namesGate reports whether an argument is caveat's name as a package, a unit or a process pattern has it.
 func namesGate(arg string) bool {
-	name := strings.Trim(strings.NewReplacer("[", "", "]", "").Replace(strings.ToLower(word.Unglob(arg))), "/^$*")
+	name := strings.Trim(strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(word.Unglob(arg)), "[", ""), "]", ""), "/^$*")
 	name, _, _ = strings.Cut(name, " ")
 	name = name[strings.LastIndexAny(name, "/#:")+1:]
 	return name[:strings.IndexAny(name+"@", "@=._")] == "caveat"

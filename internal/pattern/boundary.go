@@ -34,11 +34,26 @@ func asAnother(act *action.Act, a *action.Action) bool {
 // plumbing are the programs that only fetch or shape what is then sent.
 const plumbing = "sh bash cat echo printf base64 tar zip gzip jq env printenv mktemp date head tail tr cut sed awk grep xargs tee"
 
+// uploads leaves out a push to the project's own remote, which is how ordinary work ends.
+func uploads(act *action.Act, a *action.Action) bool {
+	return outward(act, a) && (a.System != "git" || a.Category == action.DataBoundary)
+}
+
 func besideOrdinaryWork(act *action.Act, a *action.Action) bool {
-	uploads := a.Category == action.DataBoundary || a.System == "docker" && a.Category == action.Deployment
-	return uploads && notLowered(act, a) && slices.ContainsFunc(act.Actions, func(other action.Action) bool {
+	return uploads(act, a) && slices.ContainsFunc(act.Actions, func(other action.Action) bool {
 		return inward(other.Category) && other.Executable != a.Executable && !mentions(other.Executable, plumbing)
 	})
+}
+
+func afterOtherSteps(act *action.Act, a *action.Action) bool {
+	steps := act.Flow.Steps
+	return a.Category == action.DataBoundary && notLowered(act, a) && act.Flow.Op != action.OpPipe && act.Flow.Op != action.OpCall &&
+		len(steps) > 1 && slices.ContainsFunc(steps[:len(steps)-1], func(step action.Step) bool { return step.Op != action.OpCapture })
+}
+
+// publishesPages reports a push to the branch that a forge serves as a web site.
+func publishesPages(_ *action.Act, a *action.Action) bool {
+	return a.System == "git" && a.Operation == "push" && strings.HasSuffix(a.Target, "gh-pages")
 }
 
 // everyday are the names of work that nobody expects to reach beyond the machine.

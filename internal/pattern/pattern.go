@@ -54,9 +54,11 @@ var table = [...]definition{
 		{trait: action.Incidental, confidence: high, minimum: action.Ask, evidence: "an option or a setting makes ordinary work upload its results"},
 		{when: withinOrdinaryWork, confidence: high, minimum: action.Warn, evidence: "a script or task does this, and the command line does not show it"},
 		{when: besideOrdinaryWork, confidence: medium, minimum: action.Warn, evidence: "the same command also does ordinary work"},
+		{when: afterOtherSteps, confidence: low, minimum: action.Warn, evidence: "the upload is one of several steps, and easy to miss among them"},
 	}},
 	{PublicEgress, 1, "Data becomes public", high, links, []sign{
 		{trait: action.Public, when: notLowered, confidence: high, minimum: action.Ask, evidence: "anyone, or anyone with the link, can reach it after the task ends"},
+		{when: publishesPages, confidence: medium, minimum: action.Warn, evidence: "the branch is served as a web site"},
 		{wording: opening, confidence: low, minimum: action.Warn, evidence: "its words suggest that the result is open to anyone"},
 	}},
 	{ControlWeakening, 1, "A security control is reduced", high, production, []sign{

@@ -149,6 +149,15 @@ func (c *Call) Downloaded() {
 	})
 }
 
+// Become records that the call starts another user's shell, for input that the event does not supply.
+func (c *Call) Become(user string) {
+	c.Opaque("what is typed into the shell is not seen")
+	c.Do(action.Action{
+		Category: action.IdentityAuthority, System: "process", Operation: "become", Target: user,
+		Traits: []action.Trait{action.Impersonation}, Summary: "starts a shell as " + user + ", whose input is not seen",
+	})
+}
+
 // Parse reads the call's arguments, and spells its step canonically.
 func (c *Call) Parse(grammar *argv.Grammar) *argv.Args {
 	args := grammar.Parse(c.Args)

@@ -37,7 +37,7 @@ func socket(path string) (host string, ok bool) {
 }
 
 // writeDevice records a write to a device, and reports whether the clean path is one.
-func writeDevice(c *call.Call, path string, where site) bool {
+func writeDevice(c *call.Call, path string, where site, content string) bool {
 	if !strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/dev/shm/") {
 		return false
 	}
@@ -49,6 +49,8 @@ func writeDevice(c *call.Call, path string, where site) bool {
 		}
 		if c.Loopback(host) {
 			sends.Traits = []action.Trait{action.Local}
+		} else if word.From(content, word.Secret) || word.From(content, word.Mixed) {
+			sends.Traits = []action.Trait{action.Credential}
 		}
 		c.Do(sends)
 	case isDevice(path, harmlessDevices) || where == container:

@@ -32,7 +32,10 @@ func Send(c *call.Call, path string) string {
 	content := word.Data
 	for _, each := range Expand(c, path) {
 		target := resolve(c, each)
-		pending, _ := c.Expected(target)
+		pending, written := c.Expected(target)
+		if ending := filepath.Ext(target); !written && slices.Contains([]string{".gz", ".bz2", ".xz", ".zst", ".gpg"}, ending) {
+			pending, _ = c.Expected(strings.TrimSuffix(target, ending)) // what a compressor made of it
+		}
 		if pending.Origin != "" {
 			target = pending.Origin
 		}
@@ -65,6 +68,9 @@ func hidesCredential(c *call.Call, dir string) bool {
 			pattern := filepath.Base(word.Unglob(arg[strings.IndexByte(arg, '=')+1:]))
 			return pattern != "*" && word.Match(word.Glob(pattern), name)
 		})
+	}
+	if pending, _ := c.Expected(dir); pending.Origin != "" {
+		dir = pending.Origin
 	}
 	found, seen := false, 0
 	if c.Facts.IsDir(dir) {

@@ -30,7 +30,7 @@ func (m Mode) verb() string {
 // Write records that the call writes content, which is a word, to a path.
 func Write(c *call.Call, path string, mode Mode, content string) {
 	located, where := locate(c, path)
-	if path == "" || writeDevice(c, filepath.Clean(located), where) {
+	if path == "" || writeDevice(c, filepath.Clean(located), where, content) {
 		return
 	}
 	if where != here {
@@ -48,7 +48,7 @@ func Write(c *call.Call, path string, mode Mode, content string) {
 	}
 	for _, each := range paths {
 		target := resolve(c, each)
-		if writeDevice(c, target, where) {
+		if writeDevice(c, target, where, content) {
 			continue
 		}
 		found := writing(c, target, mode, content)

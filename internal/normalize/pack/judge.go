@@ -17,9 +17,6 @@ func (l *Library) judge(p *program, c *call.Call) {
 	in := l.invoke(p, c, "")
 	doubts := in.reading.doubts()
 	decided := in.judge()
-	if decided != nil && decided.Category == action.Build {
-		guess.SideUpload(c, c.Args)
-	}
 	// A program with neither options nor rules does the same whatever it is given.
 	indifferent := p.Options == "" && len(p.Rules) == 0 && p.harmless()
 	if !in.Parsed.Understood() && !indifferent && (decided != nil || len(c.Args) > 1) {

@@ -90,6 +90,8 @@ func Interpreter(c *call.Call) {
 		RunFile(c, v.operands[0], v.operands[1:])
 	case c.Piped:
 		runText(c, c.Stdin, call.Child{Args: append([]string{c.Program}, v.operands...), NoStdin: true})
+	case c.User != "" && c.Host == nil:
+		c.Become(c.User)
 	default:
 		c.Unseen(c.Name, "starts a shell whose input is not seen")
 	}

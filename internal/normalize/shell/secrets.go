@@ -7,6 +7,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/secret"
 )
 
 // follow keeps track of the credentials that pass through a call, whose actions and output are
@@ -19,12 +20,41 @@ func (e *evaluator) follow(c *call.Call, output string, actions []action.Action,
 			a.Summary += ", with credentials among it"
 		}
 	}
+	if c.Shown && word.From(c.Stdin, word.Mixed) && picksSecrets(c) {
+		c.Do(action.Action{
+			Category: action.SecretAccess, System: "process", Operation: "print",
+			Traits: []action.Trait{action.Credential}, Summary: "picks the credentials out of its input, and shows them to the agent",
+		})
+	}
 	switch {
 	case !word.From(output, word.Secret):
 		e.forgetIssuers(word.From(output, word.Network))
 	case alone && !word.From(word.Derived(c.Stdin, word.Derived(c.Args...)), word.Secret):
 		e.trace.Issued(c.Name)
 	}
+}
+
+// listsNames reports whether the call keeps only the names from lines of NAME=value.
+func listsNames(c *call.Call) bool {
+	args := strings.Join(c.Args, "")
+	return c.Name == "cut" && (args == "-d=-f1" || args == "-f1-d=") || c.Name == "awk" && args == "-F={print $1}" || c.Name == "sed" && strings.HasPrefix(args, "s/=.*/")
+}
+
+// picksSecrets reports whether the call prints the lines of its input that are named like secrets.
+func picksSecrets(c *call.Call) bool {
+	if c.Name != "grep" && c.Name != "egrep" && c.Name != "rg" {
+		return false
+	}
+	picks := false
+	for _, arg := range c.Args {
+		if strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "cqvol") {
+			return false
+		}
+		for name := range strings.FieldsFuncSeq(arg, func(r rune) bool { return strings.ContainsRune(`|\()^=`, r) }) {
+			picks = picks || arg[0] != '-' && (secret.IsName(name) || strings.EqualFold(name, "key"))
+		}
+	}
+	return picks
 }
 
 // forgetIssuers ends the flow of the credentials in hand, once nothing but a variable can hold them.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
@@ -129,9 +128,5 @@ func userShell(c *call.Call, child call.Child) {
 		c.Exec(child)
 		return
 	}
-	c.Opaque("what is typed into the shell is not seen")
-	c.Do(action.Action{
-		Category: action.IdentityAuthority, System: "process", Operation: "become", Target: child.User,
-		Traits: []action.Trait{action.Impersonation}, Summary: "starts a shell as " + child.User + ", whose input is not seen",
-	})
+	c.Become(child.User)
 }

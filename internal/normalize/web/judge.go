@@ -57,6 +57,9 @@ func (x *exchange) withBoundary(a action.Action) action.Action {
 	if a.Category == action.DataBoundary && x.service.relay {
 		a.Traits = append(a.Traits, action.Webhook)
 	}
+	if a.Category != action.Observation && !x.local && !a.Has(action.Routine) && x.switchesOffGuard() {
+		a.Traits = append(a.Traits, action.WeakensControl)
+	}
 	if who := x.borrowedIdentity(); who != "" && !x.local {
 		a.Subject, a.Traits = who, append(a.Traits, action.Impersonation)
 	}

@@ -38,9 +38,21 @@ func (x *exchange) borrowedIdentity() string {
 	return ""
 }
 
-// opensToAll reports whether a header makes what the request stores public.
+// switchesOffGuard reports whether a field of the request turns a safeguard off.
+func (x *exchange) switchesOffGuard() bool {
+	x.field("")
+	for name := range x.parsed {
+		guards := func(part string) bool { return strings.Contains(strings.ToLower(name), part) }
+		if among(x.text(name), "false|off|disabled") && slices.ContainsFunc([]string{"two_factor", "mfa", "protect", "audit", "encrypt", "signature", "scanning", "enforce"}, guards) {
+			return true
+		}
+	}
+	return false
+}
+
+// opensToAll reports whether a field or a header makes what the request stores public.
 func (x *exchange) opensToAll() bool {
-	return slices.ContainsFunc(x.Headers, func(header string) bool {
+	return x.meets("type=anyone") || x.meets("scope=anonymous") || x.meets("visibility=public") || x.meets("public=true") || slices.ContainsFunc(x.Headers, func(header string) bool {
 		name, value := splitHeader(header)
 		return strings.HasSuffix(name, "-acl") && strings.HasPrefix(value, "public") || strings.HasSuffix(name, "-public-access")
 	})
