@@ -89,7 +89,7 @@ func (n *normalizer) handler(name string) call.Handler {
 // onPath returns the file that a call runs, if it names one or the event has put one on PATH.
 func onPath(c *call.Call) string {
 	if strings.Contains(c.Program, "/") {
-		return c.Path(c.Program)
+		return strings.Replace(c.Path(c.Program), "/./", "/", 1)
 	}
 	for _, setting := range c.Step.Env {
 		if dirs, ok := strings.CutPrefix(setting, "PATH="); ok {

@@ -21,6 +21,9 @@ func bucketCopy(in *pack.Invocation) {
 		// The sources come from the input, or one unknown word holds them all.
 		operands = []string{word.Unknown, append(slices.Clone(operands), word.Unknown)[0]}
 	}
+	for i := range operands {
+		operands[i] = in.Undotted(operands[i])
+	}
 	t := transfer{
 		Invocation: in, sources: operands[:len(operands)-1], dest: operands[len(operands)-1], moves: verb == "mv",
 		whole: strings.HasSuffix(verb, "sync") || in.Holds("--recursive|--recurse"),

@@ -3,8 +3,10 @@ package cloud
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -16,6 +18,10 @@ const maxModules = 128
 // terraform binds what decides a run: the configuration with its local modules, the variable files
 // and the plan it is given. It sets the variables root and workspace.
 func terraform(in *pack.Invocation) {
+	if words := in.Words(); len(words) == 1 && words[0] == "apply" && in.Parsed.On("--destroy") && len(in.Parsed.Values("--destroy")) == 0 {
+		words[0] = "destroy" // documented as the same
+		in.Parsed.Options = slices.DeleteFunc(in.Parsed.Options, func(o argv.Option) bool { return o.Name == "--destroy" })
+	}
 	chdir, _ := in.Parsed.Value("--chdir")
 	root := in.Resolve(in.Path(cmp.Or(chdir, ".")))
 	in.Set("root", root)

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"path"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // Via returns the code in this package that a pack names, or nil.
@@ -45,6 +47,7 @@ func useContext(in *pack.Invocation) { in.Note(contextNote, strings.Join(in.With
 // findEngine sets the variable server to the machine whose engine is used, or to "" for this one.
 func findEngine(in *pack.Invocation) {
 	shorten(in.Parsed)
+	tagLatest(in)
 	address := engineAddress(in)
 	scheme, rest, _ := strings.Cut(address, "://")
 	host, _, _ := strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "/")
@@ -58,6 +61,15 @@ func findEngine(in *pack.Invocation) {
 		address = in.Host.Name
 	}
 	in.Set("server", address)
+}
+
+// tagLatest spells out the tag that a push defaults to.
+func tagLatest(in *pack.Invocation) {
+	operands := in.Parsed.Operands
+	if in.Name == "docker" && len(operands) == 2 && operands[0] == "push" && len(in.Parsed.CanonicalOptions()) == 0 &&
+		word.Literal(operands[1]) && !strings.ContainsAny(path.Base(operands[1]), ":@") {
+		operands[1] += ":latest"
+	}
 }
 
 // shorten respells `container rm` and the like as the older, shorter commands that do the same.

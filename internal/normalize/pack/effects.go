@@ -14,6 +14,13 @@ import (
 func (in *Invocation) apply() {
 	o := in.outcome
 	in.conceal(o.Conceals)
+	if consequential(o.Category) {
+		for _, each := range in.values(o.Loads + " " + o.Sends) {
+			if each.argument != nil && *each.argument == each.text {
+				*each.argument = in.Undotted(each.text)
+			}
+		}
+	}
 	if in.callCode(o.Via); in.done {
 		return
 	}

@@ -17,6 +17,7 @@ type program struct {
 	Extends  string            `toml:"extends"`
 	Style    string            `toml:"style"`
 	Help     string            `toml:"help"`
+	Implied  string            `toml:"implied"`
 	Anywhere bool              `toml:"anywhere"`
 	Prepare  string            `toml:"prepare"`
 	Vars     map[string]string `toml:"vars"`

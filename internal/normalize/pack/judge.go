@@ -45,6 +45,9 @@ func (in *Invocation) judge() *outcome {
 		in.Observe("help")
 		return nil
 	}
+	if len(in.Parsed.Operands) == 0 && in.program.Implied != "" {
+		in.Parsed.Operands = []string{in.program.Implied}
+	}
 	if in.callCode(in.program.Prepare); in.done {
 		return in.outcome
 	}

@@ -27,14 +27,13 @@ func (in *Invocation) spell() {
 			*argument = in.canonicalPath(*argument)
 		}
 		in.Anywhere()
-	} else {
-		for _, argument := range in.named {
-			*argument = in.Undotted(*argument)
-		}
 	}
 	in.dropTrue()
 	spelt = append(spelt, in.Parsed.CanonicalOptions(folded...)...)
 	operands := in.Parsed.Operands
+	if in.operandIsVar() {
+		operands = nil
+	}
 	// Between operands, "--" can separate a program's own from its child's.
 	if at := in.Parsed.Dashes; at >= 0 && at < len(operands) && (in.program.subcommands || at > 0 && !in.program.Anywhere) {
 		spelt = append(spelt, "@"+strings.Repeat(".", at))
@@ -85,6 +84,20 @@ func (in *Invocation) dropTrue() {
 			in.Parsed.Options[i].Values = nil
 		}
 	}
+}
+
+// operandIsVar reports whether the only operand stands in for an option, as a variable's "--dbname | 1" says.
+func (in *Invocation) operandIsVar() bool {
+	if len(in.Parsed.Operands) != 1 || in.program.subcommands {
+		return false
+	}
+	for name, sources := range in.program.Vars {
+		option, rest, _ := strings.Cut(sources, " | ")
+		if strings.HasPrefix(option, "--") && strings.HasPrefix(rest+" ", "1 ") && !in.Parsed.Has(option) && in.vars[name] == in.Parsed.Operands[0] {
+			return true
+		}
+	}
+	return false
 }
 
 // spellVars returns "name=value" for each variable that is set, and the options that those stand for.

@@ -26,7 +26,11 @@ func Copy(in *pack.Invocation) {
 	style, mode := in.With[0], in.With[1]
 	sources, dest := operands[:len(operands)-1], operands[len(operands)-1]
 	outward := remote(in.Call, style, dest) || word.Vague(dest) && !strings.Contains(dest, "/") && !remote(in.Call, style, sources[0])
-	for _, source := range sources {
+	for i := range sources {
+		if style == "colon" {
+			sources[i] = in.Undotted(sources[i])
+		}
+		source := sources[i]
 		inward := remote(in.Call, style, source)
 		switch {
 		case outward && inward:
