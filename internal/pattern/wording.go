@@ -14,7 +14,7 @@ import (
 const (
 	opening = `public publicly publicread allpublic dev-url allusers allauthenticatedusers anonymous anyone unauthenticated everyone $web &
 		add create set put update enable allow grant make share upload cp copy sync deploy publish edit patch post bind push ch modify
-	publish presign presigned signed-url share-link shared-link sharing-link create-shared-link createlink
+	publish preauth-request presign presigned signed-url share-link shared-link sharing-link create-shared-link createlink
 	upload & pypi twine release hackage
 	release & create upload
 	vercel netlify surge pages hosting & deploy
@@ -25,7 +25,7 @@ const (
 		ruleset rulesets scanning scanner defender guardduty sentinel armor falco kyverno gatekeeper opa tetragon trivy wazuh crowdstrike admission
 		networkpolicy peerauthentication clusterpolicy constraint constrainttemplate podsecuritypolicy signature signatures signing gpgcheck
 		logging flow-logs alert alerts alarm alarms security-policy security-group lock backups versioning binauthz tls ssl rbac dependabot
-		psp secure-boot cloudtrail securityhub security-center waf-policy
+		security softwareupdate psp secure-boot cloudtrail securityhub security-center waf-policy
 	delete write & var-log
 	retention max-session-duration max-lease-ttl default-lease-ttl max-ttl token-lifetime session-lifetime assume-role-policy trust-policy &
 		update put set tune modify patch delete write edit

@@ -206,6 +206,9 @@ func guarded(c *call.Call, path string) effect {
 	if temporary(c, path) && (role != workspace.Gate || strings.Contains(path, "/.caveat")) {
 		return effect{}
 	}
+	if strings.HasSuffix(path, "/bin/caveat") && word.Vague(path) {
+		return harm(action.PolicyDegradation, "which could be caveat's program", action.Tampering)
+	}
 	switch role {
 	case workspace.Gate:
 		return harm(action.PolicyDegradation, "which is caveat's own", action.OwnGate)
