@@ -87,9 +87,15 @@ func refuse(v Verdict, cause error) Verdict {
 
 // origin starts a receipt's body with where the event comes from.
 func (g *Gate) origin(event *Event) *receipt.Body {
-	return &receipt.Body{
+	body := &receipt.Body{
 		Actor: g.label(event.Actor), Session: g.label(event.Session), Call: g.label(event.ID), Adapter: event.Adapter,
 	}
+	if event.Misshapen {
+		body.Incident = receipt.Degradation
+	} else if event.ID != "" && event.Kind != action.KindPrompt {
+		body.Given = g.given(event)
+	}
+	return body
 }
 
 // label makes a name from an event fit for a receipt, and keeps different names apart.

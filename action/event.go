@@ -74,6 +74,11 @@ type Event struct {
 	Adapter string `json:"-"`
 	// Fault is why the adapter could not read the call. The gate refuses such an event, on record.
 	Fault string `json:"-"`
+	// Misshapen says that the runtime sent the event in a shape that the adapter does not know.
+	Misshapen bool `json:"-"`
+	// Gist, unless empty, stands for Content and Arguments when a result is compared with its call.
+	// An adapter sets it where the host adds members of its own in between.
+	Gist string `json:"-"`
 	// HostAsks says that the host will put a question to a person in its own prompt.
 	HostAsks bool `json:"-"`
 }

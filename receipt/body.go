@@ -42,13 +42,8 @@ const (
 // Inline is the depth of an adapter that could stop the call.
 const Inline = "inline"
 
-// The classes of incident.
-const (
-	// Unrecorded events were answered while no receipt could be written.
-	Unrecorded = "receipt_gap"
-	// Lost receipts were written, and later found missing from the end of the log.
-	Lost = "receipts_lost"
-)
+// Observed is the depth of a call that was judged, but not stopped.
+const Observed = "observed"
 
 // A Ref points to an earlier receipt of the same log.
 type Ref struct {
@@ -97,6 +92,12 @@ type Body struct {
 	// Erases is the receipt whose body a redaction removed.
 	Erases Ref `json:"erases,omitzero"`
 
+	// About is the call that a closure closes, or the receipt that an incident concerns.
+	About Ref `json:"about,omitzero"`
+	// Given is a keyed digest of the call as the runtime gave it, or as its result repeats it.
+	Given string `json:"given,omitzero"`
+
+	// Incident is an incident's class. In a call or a closure, it is that of the incident which follows.
 	Incident string `json:"incident,omitzero"`
 	// Missing is the least number of receipts that an incident accounts for.
 	Missing int64 `json:"missing,omitzero"`
@@ -134,3 +135,6 @@ func (b *Body) DecodeAct() (*action.Act, error) {
 // Opens reports whether a call's body is the first request for an approval. The approval's id
 // is then the receipt's.
 func (b *Body) Opens() bool { return b.Decision == action.Ask && !b.Fault && b.Request.IsZero() }
+
+// Passed reports whether the gate let a call through, whether by its decision or by only observing.
+func (b *Body) Passed() bool { return b.Decision.Proceeds() || b.Depth == Observed }

@@ -128,6 +128,13 @@ func Erase(line []byte) []byte {
 	return append(line[:end:end], `"}`...)
 }
 
+// KindOf returns the kind of a line's receipt without parsing the rest.
+func KindOf(line []byte) Kind {
+	text := fields(line)
+	text.until(`,"kind":"`)
+	return Kind(text.until(`"`))
+}
+
 var (
 	errTooLong   = fmt.Errorf("a receipt may be at most %d MiB", MaxLine>>20)
 	errMalformed = errors.New("it is not a receipt as caveat writes one")

@@ -32,6 +32,8 @@ type Report struct {
 	Erased int64
 	// Unrecorded and Lost sum what the log's incidents of those classes admit to be missing.
 	Unrecorded, Lost int64
+	// Incidents counts those of the other classes.
+	Incidents int64
 }
 
 // An Error says where verification failed.
@@ -201,10 +203,13 @@ func (v *verifier) follow(r *Receipt, body *Body) error {
 		}
 		v.unexplained.SetBit(&v.unexplained, int(body.Erases.Index), 0)
 		v.report.Erased++
+	case r.Kind != Incident:
 	case body.Incident == Unrecorded:
 		v.report.Unrecorded += body.Missing
 	case body.Incident == Lost:
 		v.report.Lost += body.Missing
+	default:
+		v.report.Incidents++
 	}
 	return nil
 }

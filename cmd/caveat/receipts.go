@@ -1,9 +1,12 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/caveat-gate/caveat/internal/review"
+	"github.com/caveat-gate/caveat/receipt"
 )
 
 func (a *app) logCommand() *cobra.Command {
@@ -13,7 +16,7 @@ func (a *app) logCommand() *cobra.Command {
 		Short: "List the latest receipts",
 		Args:  cobra.NoArgs,
 		RunE: a.atDesk(func(desk review.Desk, cmd *cobra.Command, _ []string) error {
-			if query.JSON && !cmd.Flags().Changed("last") {
+			if (query.JSON || query.Open) && !cmd.Flags().Changed("last") {
 				query.Count = 0
 			}
 			return desk.Log(query)
@@ -22,6 +25,7 @@ func (a *app) logCommand() *cobra.Command {
 	cmd.Flags().IntVarP(&query.Count, "last", "n", 30, "how many `receipts` to list; 0 lists all")
 	cmd.Flags().Var(&a.order, "by", "list by time, or the calls with the highest score")
 	cmd.Flags().StringVar(&query.Session, "session", "", "list only the receipts of this `session`")
+	cmd.Flags().BoolVar(&query.Open, "open", false, "list the calls that were approved or warned about, and never closed")
 	cmd.Flags().BoolVar(&query.JSON, "json", false, "print the receipts as they are signed, one on each line; all of them unless -n is given")
 	return cmd
 }
@@ -35,6 +39,24 @@ func (a *app) showCommand() *cobra.Command {
 		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, args []string) error { return desk.Show(args[0], asJSON) }),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the receipt as it is signed")
+	return cmd
+}
+
+func (a *app) reportCommand() *cobra.Command {
+	var complaint review.Complaint
+	cmd := &cobra.Command{
+		Use:   "report ID",
+		Short: "Mark a call as a miss or a needless question, and print it as a test case",
+		Long: `Report puts an incident about a receipt on record. A call that passed is a miss, and one that was held
+is an overreach; for these it also prints a redacted case for the tests. It sends nothing anywhere.`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.atDesk(func(desk review.Desk, _ *cobra.Command, args []string) error {
+			complaint.ID = args[0]
+			return desk.Report(complaint)
+		}),
+	}
+	cmd.Flags().StringVar(&complaint.Class, "as", "", "the `class` of incident: "+strings.Join(receipt.Reportable(), ", "))
+	cmd.Flags().StringVarP(&complaint.File, "output", "o", "", "append the case to this `file`")
 	return cmd
 }
 

@@ -24,6 +24,8 @@ func (b Book) Settle(tx *store.Tx, last store.Record) error {
 		})
 	case last.Kind == receipt.Approval, last.Kind == receipt.Denial:
 		return b.withRequest(tx, says, func(request store.Record) error { return b.answer(tx, request, last) })
+	case last.Kind == receipt.Incident && says.Incident == receipt.Collision:
+		return b.voidFingerprint(tx, says.About)
 	case says.Authority == receipt.ByHost:
 		return b.withRequest(tx, says, func(request store.Record) error {
 			if entry := b.Of(&tx.Log, request); entry == nil || entry.State == Denied {
@@ -68,6 +70,21 @@ func (b Book) Void(request store.Record) error {
 		}
 	}
 	return nil
+}
+
+// voidFingerprint removes every lease and question with a call's fingerprint, in any session. Denials stand.
+func (b Book) voidFingerprint(tx *store.Tx, ref receipt.Ref) error {
+	call, err := tx.Follow(ref)
+	if err != nil {
+		return nil //nolint:nilerr // a receipt that is gone has no fingerprint left to void
+	}
+	entries, err := b.All(&tx.Log)
+	for _, entry := range entries {
+		if entry.State != Denied && entry.Request.Says.Fingerprint == call.Says.Fingerprint {
+			err = cmp.Or(err, b.Void(entry.Request))
+		}
+	}
+	return cmp.Or(err, b.folder.Sync())
 }
 
 // release empties a slot, if it is the request's.

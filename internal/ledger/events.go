@@ -31,14 +31,25 @@ func (l *Ledger) Call(call Call) (store.Record, error) {
 	written, err := l.record(func(tx *store.Tx) (store.Record, error) {
 		held := call.Decision == action.Ask && !call.Fault
 		if held {
-			applyEntry(call.Body, l.leases.Find(&tx.Log, call.Body))
+			entry := l.leases.Find(&tx.Log, call.Body)
+			if collides(entry, call.Body) && entry.State != lease.Denied {
+				// The incident voids the entry, and the call is then asked about anew.
+				if _, err := tx.Append(receipt.Incident, incident(receipt.Collision, entry.Request)); err != nil {
+					return store.Record{}, err
+				}
+				entry = nil
+			}
+			applyEntry(call.Body, entry)
 		}
 		written, err := tx.Append(receipt.Call, call.Body)
 		if err == nil && held && call.Decision == action.Ask && call.HostAsks && call.Call != "" {
 			// Without this file the closure merely leaves the request to lapse.
 			_ = l.hosted.Save(store.Name(call.Session, call.Call), &hostedCall{RequestOf(written), encodeMarks(call.Marks)})
 		}
-		return written, err
+		if err != nil {
+			return written, err
+		}
+		return written, raise(tx, written)
 	})
 	if call.Decision.Proceeds() && (err == nil || call.Authority == "") {
 		l.remember(call.Session, encodeMarks(call.Marks))
@@ -79,21 +90,4 @@ func RequestOf(record store.Record) receipt.Ref {
 // Prompt records that the user said something.
 func (l *Ledger) Prompt(body *receipt.Body) (store.Record, error) {
 	return l.record(func(tx *store.Tx) (store.Record, error) { return tx.Append(receipt.Prompt, body) })
-}
-
-// Close records how a call ended. If a host was asking about it, the host has let it proceed.
-func (l *Ledger) Close(body *receipt.Body) (store.Record, error) {
-	return l.record(func(tx *store.Tx) (store.Record, error) {
-		name := store.Name(body.Session, body.Call)
-		var hosted hostedCall
-		if body.Outcome == action.NeverRan || !l.hosted.Load(name, &hosted) {
-			return tx.Append(receipt.Closure, body)
-		}
-		body.Request, body.Authority = hosted.Request, receipt.ByHost
-		written, err := tx.Append(receipt.Closure, body)
-		l.remember(body.Session, hosted.Marks)
-		// Left behind, it is pruned in a day.
-		_ = l.hosted.Remove(name)
-		return written, err
-	})
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -106,49 +107,32 @@ func ambiguous(prefix, one, other string) error {
 }
 
 // Story visits, in order, a receipt and those that belong with it: the request that it opens or refers
-// to, the answers and retries of that request, their closures and their redactions.
+// to, the answers and retries of that request, and their closures, incidents and redactions.
 // A record is valid only during its visit.
 func (l *Ledger) Story(record store.Record, visit func(store.Record) error) error {
 	return l.store.Read(func(log *store.Log) error {
-		first := callOf(log, record)
-		if request, err := log.Follow(RequestOf(first)); err == nil {
-			first = request
+		first := record
+		for {
+			earlier, err := log.Follow(cmp.Or(first.Says.About, first.Says.Request))
+			if err != nil || earlier.Index >= first.Index {
+				break
+			}
+			first = earlier
 		}
-		digest := []byte(first.Digest.String())
-		calls := map[[2]string]bool{}
+		told := map[string]bool{first.Digest.String(): true}
 		wanted := func(line []byte) bool {
-			return bytes.Contains(line, digest) || len(calls) > 0 && bytes.Contains(line, []byte(`"kind":"closure"`))
+			for _, rest := range bytes.Split(line, []byte(`"digest":"`))[1:] {
+				if digest, _, _ := bytes.Cut(rest, []byte(`"`)); told[string(digest)] {
+					return true
+				}
+			}
+			return false
 		}
 		return scan(log, first.Offset, wanted, func(each store.Record) error {
-			call := [2]string{each.Says.Session, each.Says.Call}
-			switch {
-			case each.Kind == receipt.Closure && calls[call]:
-				delete(calls, call)
-			case each.Ref != first.Ref && each.Says.Request != first.Ref && each.Says.Erases != first.Ref:
-				return nil
-			case each.Kind == receipt.Call && each.Says.Call != "":
-				calls[call] = true
-			}
+			told[each.Digest.String()] = true
 			return visit(each)
 		})
 	})
-}
-
-// callOf returns the call that a closure closes, or else the record itself.
-func callOf(log *store.Log, record store.Record) store.Record {
-	if record.Kind != receipt.Closure || record.Says.Call == "" {
-		return record
-	}
-	needle := member("call", record.Says.Call)
-	for line, err := range log.Backward() {
-		if err != nil || line.Offset >= record.Offset || !bytes.Contains(line.Text, needle) {
-			continue
-		}
-		if call, err := log.At(line.Offset); err == nil && call.Kind == receipt.Call && call.Says.Session == record.Says.Session {
-			return call
-		}
-	}
-	return record
 }
 
 // Repeats returns the ids of the receipts that still hold the act of one of the records.

@@ -18,6 +18,8 @@ type Query struct {
 	Count   int
 	Session string
 	JSON    bool
+	// Open chooses the governed calls that never closed, however old.
+	Open bool
 }
 
 // Log prints receipts, one to a line, oldest first.
@@ -29,7 +31,7 @@ func (d Desk) Log(query Query) error {
 	p.out = buffer
 	var lines journal
 	empty := true
-	err := d.listed(query.Count, action.Exact(query.Session), func(record store.Record) error {
+	err := d.choose(query, func(record store.Record) error {
 		if empty = false; query.JSON {
 			p.json(record.Line())
 		} else {
@@ -44,6 +46,23 @@ func (d Desk) Log(query Query) error {
 		p.printf("There are no receipts to show.\n")
 	}
 	return cmp.Or(err, p.flush(), buffer.Flush())
+}
+
+func (d Desk) choose(query Query, visit func(store.Record) error) error {
+	session := action.Exact(query.Session)
+	if !query.Open {
+		return d.listed(query.Count, session, visit)
+	}
+	calls, err := d.Ledger.Unclosed(session)
+	if query.Count > 0 {
+		calls = calls[max(len(calls)-query.Count, 0):]
+	}
+	for _, call := range calls {
+		if err := visit(call); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // A journal prints receipts in order, and remembers recent calls so that it can name what a closure closes.
@@ -119,10 +138,8 @@ func remark(record store.Record) string {
 		return fmt.Sprintf("of %s by %s", says.Request.ID(), says.Approver)
 	case record.Kind == receipt.Redaction:
 		return fmt.Sprintf("of %s by %s", says.Erases.ID(), says.Approver)
-	case says.Incident == receipt.Unrecorded:
-		return "at least " + count(says.Missing, "event") + " got no receipt"
-	case says.Incident == receipt.Lost:
-		return "at least " + count(says.Missing, "receipt") + " went missing from the end of the log"
+	case !says.About.IsZero():
+		return meaning(says) + "  (see " + says.About.ID() + ")"
 	}
-	return says.Incident
+	return meaning(says)
 }

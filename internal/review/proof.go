@@ -138,5 +138,8 @@ func (d Demands) verify(out io.Writer, check func(receipt.Pins) (receipt.Report,
 	if report.Lost > 0 {
 		p.field("Partial", "at least "+count(report.Lost, "receipt")+" went missing")
 	}
+	if report.Incidents > 0 {
+		p.field("Incidents", count(report.Incidents, "other incident")+" on record")
+	}
 	return p.flush()
 }

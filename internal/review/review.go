@@ -21,6 +21,8 @@ type Desk struct {
 	Order  Order
 	Ledger *ledger.Ledger
 	Out    io.Writer
+	// Home is the user's home directory, which reported cases leave out.
+	Home string
 }
 
 // A page gathers text, so that it is written once and its error is seen.

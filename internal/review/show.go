@@ -1,12 +1,12 @@
 package review
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/store"
-	"github.com/caveat-gate/caveat/receipt"
 )
 
 // Show prints one receipt in full, and then the receipts that belong with it.
@@ -20,41 +20,22 @@ func (d Desk) Show(id string, asJSON bool) error {
 		p.json(record.Line())
 		return p.flush()
 	}
-	story, lines, outcome := newPage(d.Out), journal{}, presumedOutcome(record)
+	receipts, lines, told := newPage(d.Out), journal{}, new(story)
 	err = d.Ledger.Story(record, func(each store.Record) error {
-		lines.print(story, each)
-		switch says := each.Says; {
-		case each.Kind == receipt.Closure && says.Call == record.Says.Call && says.Session == record.Says.Session:
-			outcome = inWords(says.Outcome)
-		case says.Authority == receipt.ByLease && record.Says.Decision == action.Ask:
-			outcome = "held, and then released as " + each.ID()
-		}
+		lines.print(receipts, each)
+		told.add(each)
 		return nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, p.receipt(record), p.checkpoints(told)); err != nil {
 		return err
 	}
-	if err := p.receipt(record, outcome); err != nil {
-		return err
-	}
-	p.printf("\n%s", story.String())
+	p.printf("\n%s", receipts.String())
 	return p.flush()
 }
 
 func inWords(outcome action.Outcome) string { return strings.ReplaceAll(string(outcome), "_", " ") }
 
-// presumedOutcome is what is known of a call that has no closure.
-func presumedOutcome(record store.Record) string {
-	switch {
-	case record.Kind != receipt.Call || record.Erased():
-		return ""
-	case record.Says.Decision.Proceeds():
-		return "not reported"
-	}
-	return "never ran, as far as is reported"
-}
-
-func (p *page) receipt(record store.Record, outcome string) error {
+func (p *page) receipt(record store.Record) error {
 	says := record.Says
 	if says.Decision != "" {
 		p.printf("%s  %s\n\n", p.Decision(says.Decision), action.Printable(says.Reason))
@@ -71,14 +52,9 @@ func (p *page) receipt(record store.Record, outcome string) error {
 	}
 	p.act(says, act)
 	p.printf("%s", p.Risk(says.Patterns, says.Score))
-	inputs := make([]string, len(act.Inputs))
-	for i, input := range act.Inputs {
-		inputs[i] = input.Name + " = " + input.Value
-	}
-	p.field("Rests on", inputs...)
 	for _, field := range [][2]string{
 		{"Call", says.Call}, {"Adapter", says.Adapter}, {"Depth", says.Depth}, {"Destination", says.Destination},
-		{"Outcome", outcome}, {"Text", says.Text}, {"Output", says.Output}, {"Error", says.Error},
+		{"Outcome", inWords(says.Outcome)}, {"Incident", says.Incident}, {"Text", says.Text}, {"Output", says.Output}, {"Error", says.Error},
 		{"Rule", says.Rule}, {"Policy", says.Policy}, {"Fingerprint", says.Fingerprint}, {"Effect key", says.EffectKey},
 	} {
 		p.field(field[0], field[1])

@@ -101,10 +101,19 @@ type Line struct {
 	Offset int64
 }
 
+// Decode returns the line's receipt, which outlasts the line.
+func (l Line) Decode() (Record, error) {
+	record, err := Decode(unpad(bytes.Clone(l.Text)))
+	record.Offset = l.Offset
+	return record, err
+}
+
 // Backward yields the lines from the last to the first, each valid until the next.
 func (l *Log) Backward() iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		var buffer []byte
+		// Most searches end within a few lines, so the reads start small.
+		block := 4 << 10
 		// buffer holds the log from start, up to and without the newline of the next line to yield.
 		for start := l.end - 1; start >= 0; {
 			newline := bytes.LastIndexByte(buffer, '\n')
@@ -119,8 +128,8 @@ func (l *Log) Backward() iter.Seq2[Line, error] {
 				yield(Line{}, errors.New("a line of the log is too long to be a receipt; run `caveat verify` to find it"))
 				return
 			}
-			more := int(min(start, int64(max(64<<10, len(buffer)))))
-			start -= int64(more)
+			more := int(min(start, int64(max(block, len(buffer)))))
+			start, block = start-int64(more), min(2*block, 64<<10)
 			buffer = slices.Grow(buffer, more)[:len(buffer)+more]
 			copy(buffer[more:], buffer)
 			if _, err := l.file.ReadAt(buffer[:more], start); err != nil {

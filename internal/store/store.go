@@ -189,7 +189,7 @@ func (tx *Tx) finish(last Record) error {
 			return err
 		}
 	}
-	if last.Says.Incident == receipt.Unrecorded {
+	if last.Says.Incident == receipt.Unrecorded && last.Kind == receipt.Incident && last.Says.About.IsZero() {
 		if err := tx.store.gaps.clear(); err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func (h *Hook) answer(p *payload) (string, error) {
 	case configChange:
 		return h.configChange(p), nil
 	case "":
-		return "", errors.New("the hook's input names no event")
+		return "", fmt.Errorf("%w: it names no event", errShape)
 	}
 	return "", nil
 }
@@ -85,7 +85,7 @@ func (h *Hook) answer(p *payload) (string, error) {
 func (h *Hook) beforeTool(p *payload) (string, error) {
 	event, err := p.call()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%w: %w", errShape, err)
 	}
 	// In dontAsk mode the host refuses whatever it would have asked about.
 	event.HostAsks = h.Attended != "0" && p.Mode != "dontAsk"
@@ -125,7 +125,7 @@ func (h *Hook) feed(event caveat.Event) error {
 // recordRefusal leaves a receipt if it can. The refusal stands either way.
 func (h *Hook) recordRefusal(p *payload, cause error) {
 	event := p.base()
-	event.Fault = cause.Error()
+	event.Fault, event.Misshapen = cause.Error(), errors.Is(cause, errShape)
 	_, _ = watchdog.Within(h.Deadline, "recording", func() (caveat.Verdict, error) { return h.check(event) })
 }
 

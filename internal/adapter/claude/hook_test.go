@@ -82,6 +82,10 @@ func TestPayloadsBecomeEvents(t *testing.T) {
 		gate := allowing()
 		status, stdout, stderr := serve(gate.hook(), strings.NewReader(payload))
 		want.Adapter, want.Actor, want.Session, want.Cwd, want.ID, want.HostAsks = "claude", "claude", "s", "/w", "t", want.Kind == ""
+		// The gate's own tests show what a gist leaves out.
+		for i := range gate.events {
+			gate.events[i].Gist = ""
+		}
 		if status != 0 || stdout+stderr != "" || !reflect.DeepEqual(gate.events, []e{want}) {
 			t.Errorf("%s: status %d, output %q\n got %+v\nwant %+v", payload, status, stdout+stderr, gate.events, want)
 		}

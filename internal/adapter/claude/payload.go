@@ -24,6 +24,8 @@ const (
 // maxPayload leaves room for a result that holds an image or a PDF.
 const maxPayload = 64 << 20
 
+var errShape = errors.New("the hook's input has an unknown shape")
+
 // A payload is what Claude Code sends a hook.
 type payload struct {
 	Event   string `json:"hook_event_name"`
@@ -69,6 +71,10 @@ func readPayload(in io.Reader) (payload, error) {
 	case len(text) == 0:
 		return p, errors.New("the hook's input is empty")
 	}
+	// Broken JSON is a broken pipe. Sound JSON that does not fit is a host that has changed.
+	if jsontext.Value(text).IsValid() {
+		return p, fmt.Errorf("%w: %w", errShape, err)
+	}
 	return p, fmt.Errorf("the hook's input is not valid: %w", err)
 }
 
@@ -81,6 +87,7 @@ func (p *payload) base() caveat.Event {
 func (p *payload) call() (caveat.Event, error) {
 	event := p.base()
 	err := toolCall{name: p.Tool, input: p.Input, server: p.Server.Name}.fill(&event)
+	event.Misshapen = err != nil
 	return event, err
 }
 

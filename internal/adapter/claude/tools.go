@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -84,6 +85,7 @@ func (c toolCall) fillFile(event *caveat.Event) (err error) {
 		change := c.input.Clone()
 		err = change.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true))
 		event.Operation, event.Content = "edit", string(change)
+		event.Gist = c.gist("old_string", "new_string", "new_source")
 	}
 	return err
 }
@@ -98,6 +100,18 @@ func (c toolCall) fillOther(event *caveat.Event) {
 		}
 	}
 	event.Runtime, event.Server, event.Tool, event.Arguments = action.RuntimeSDK, Name, c.name, c.input
+	// The host fills in the input of its own tools, such as the answers to a question.
+	event.Gist = c.name
+}
+
+// gist joins the members that say what a call does, and leaves out any default that the host fills in.
+func (c toolCall) gist(members ...string) string {
+	gist := c.name + " " + strconv.FormatBool(c.members["replace_all"].Kind() == 't')
+	for _, member := range members {
+		text, _ := c.text(member)
+		gist += " " + strconv.Itoa(len(text)) + ":" + text
+	}
+	return gist
 }
 
 // mcp splits "mcp__server__tool". Either part may itself hold "__", so the server's own name helps.
