@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat/receipt"
 )
 
 // given digests a call as the runtime gave it, so that its result can show that it was rewritten.
@@ -39,4 +41,10 @@ func sorted(value jsontext.Value) string {
 	// What is not valid stays as it was given.
 	_ = value.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true))
 	return string(value)
+}
+
+// Reproduces reports whether an event has the effect of a recorded call, and falls to the same rule.
+func (g *Gate) Reproduces(event Event, call *receipt.Body) bool {
+	v := g.Explain(event)
+	return v.EffectKey == call.EffectKey && v.Rule == call.Rule
 }

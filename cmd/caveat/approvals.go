@@ -18,7 +18,7 @@ func (a *app) atDesk(work func(desk review.Desk, cmd *cobra.Command, args []stri
 		if err != nil {
 			return err
 		}
-		return work(review.Desk{Order: a.order, Ledger: records, Out: cmd.OutOrStdout(), Home: gate.Home()}, cmd, args)
+		return work(review.Desk{Order: a.order, Ledger: records, Out: cmd.OutOrStdout(), Home: gate.Home(), Reproduces: gate.Reproduces}, cmd, args)
 	}
 }
 

@@ -56,6 +56,7 @@ is an overreach; for these it also prints a redacted case for the tests. It send
 		}),
 	}
 	cmd.Flags().StringVar(&complaint.Class, "as", "", "the `class` of incident: "+strings.Join(receipt.Reportable(), ", "))
+	cmd.Flags().StringVar(&complaint.Command, "command", "", "the `command` as it was typed, where the receipt cannot give it back")
 	cmd.Flags().StringVarP(&complaint.File, "output", "o", "", "append the case to this `file`")
 	return cmd
 }

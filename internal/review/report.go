@@ -17,6 +17,8 @@ type Complaint struct {
 	ID string
 	// Class is the class of incident. If empty, it is a miss for a call that policy let pass, and otherwise an overreach.
 	Class string
+	// Command is the call as it was typed, if the person has it.
+	Command string
 	// File is where the case is appended. If empty, it is printed.
 	File string
 }
@@ -34,7 +36,7 @@ func (d Desk) Report(complaint Complaint) error {
 	}
 	var text string
 	if misjudged {
-		if text, err = testCase(about.Says, class, d.Home); err != nil {
+		if text, err = d.testCase(about.Says, class, complaint.Command); err != nil {
 			return err
 		}
 		if complaint.File != "" {

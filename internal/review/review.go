@@ -23,6 +23,8 @@ type Desk struct {
 	Out    io.Writer
 	// Home is the user's home directory, which reported cases leave out.
 	Home string
+	// Reproduces reports whether an event is judged as a recorded call was.
+	Reproduces func(action.Event, *receipt.Body) bool
 }
 
 // A page gathers text, so that it is written once and its error is seen.
