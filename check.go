@@ -46,6 +46,14 @@ func (g *Gate) checkCall(event *Event) Verdict {
 		body.Workspace = g.digest(v.workspace)
 	}
 	written, err := g.ledger().Call(ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks})
+	g.policies.Remember()
+	if v.Observes() {
+		v = observed(v)
+		if err == nil {
+			v.Receipt = written.ID()
+		}
+		return v
+	}
 	if err != nil {
 		if v.Decision.Proceeds() {
 			return v
@@ -111,6 +119,9 @@ func (g *Gate) label(name string) string {
 func describe(body *receipt.Body, v *Verdict) {
 	body.Decision, body.Rule, body.Reason, body.Fault, body.Gaps = v.Decision, v.Rule, v.Reason, v.Err != nil, v.Gaps
 	body.Depth, body.Policy = receipt.Inline, v.policy
+	if v.Observes() {
+		body.Depth = receipt.Observed
+	}
 	body.Workspace, body.Destination = action.Exact(v.workspace), v.destination
 	if len(v.encoded) == 0 {
 		// With no act there is nothing that a lease could be bound to.

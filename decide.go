@@ -1,18 +1,17 @@
 package caveat
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/caveat-gate/caveat/action"
-	"github.com/caveat-gate/caveat/internal/config"
 	"github.com/caveat-gate/caveat/internal/normalize"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
@@ -24,7 +23,8 @@ import (
 // judgingTime is how long one event may take before it is held. It leaves room to answer within a second.
 const judgingTime = 800 * time.Millisecond
 
-var developerProfile = sync.OnceValues(func() (*policy.Profile, error) { return policy.Parse("developer.cedar", policy.Developer) })
+// faultRule stands for the rule of an event that could not be judged.
+const faultRule = "fault"
 
 // judge keeps the parsed packs from one event to the next, for as long as the user's own stay the same.
 type judge struct {
@@ -35,15 +35,19 @@ type judge struct {
 // A Batch explains many events against one view of the disk and the settings, which is faster
 // than reading them for each. It does not see later changes, and is not safe for concurrent use.
 type Batch struct {
-	gate     *Gate
-	facts    *workspace.Facts
-	packs    *pack.Library
-	profile  *policy.Profile
-	settings config.Config
-	// version digests everything that decides: the profile, the settings and the user's packs.
+	gate  *Gate
+	facts *workspace.Facts
+	packs *pack.Library
+	// base is the policy outside any repository, and regimes has it for each workspace seen.
+	base    *policy.Policy
+	regimes map[string]regime
+}
+
+// A regime is the policy of one workspace.
+type regime struct {
+	*policy.Policy
+	// version digests everything that decides: every layer of policy, and the user's packs.
 	version string
-	// broken is why the settings cannot be used.
-	broken error
 }
 
 // Batch reads the settings, and returns a batch that judges by them.
@@ -56,12 +60,22 @@ func (g *Gate) Batch() *Batch {
 	g.judge.packs = b.packs
 	g.judge.Unlock()
 
-	settings, settingsErr := config.Load(g.machine.GateDir)
-	profile, profileErr := developerProfile()
-	b.settings, b.profile, b.broken = settings, profile, cmp.Or(settingsErr, profileErr)
-	sum := sha256.Sum256([]byte(policy.Developer + "\x00" + settings.Profile + "\x00" + settings.Posture + "\x00" + b.packs.Version()))
-	b.version = hex.EncodeToString(sum[:])
+	b.base, b.regimes = g.policies.Base(), map[string]regime{}
 	return b
+}
+
+// regime returns the policy of the workspace with that root, or the base policy for "".
+func (b *Batch) regime(root string) regime {
+	r, known := b.regimes[root]
+	if !known {
+		if r.Policy = b.base; root != "" {
+			r.Policy = b.gate.policies.In(b.base, root)
+		}
+		sum := sha256.Sum256([]byte(r.Digest + "\x00" + b.packs.Version()))
+		r.version = hex.EncodeToString(sum[:])
+		b.regimes[root] = r
+	}
+	return r
 }
 
 // Explain judges an event and records nothing.
@@ -82,9 +96,6 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 	if event.Fault != "" {
 		return b.fault(event, errors.New(event.Fault))
 	}
-	if b.broken != nil {
-		return b.fault(event, b.broken)
-	}
 	if !filepath.IsAbs(event.Cwd) {
 		cwd, err := filepath.Abs(event.Cwd)
 		if err != nil {
@@ -100,26 +111,34 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 	if err != nil {
 		return b.fault(event, err)
 	}
-	v = Verdict{Act: act, Gaps: trace.Gaps, policy: b.version, workspace: trace.Workspace, marks: trace.Marks}
-	if err := cmp.Or(v.identify(), v.apply(b.profile)); err != nil {
+	v = Verdict{Act: act, Gaps: trace.Gaps, workspace: trace.Workspace, marks: trace.Marks}
+	if err := v.identify(); err != nil {
 		return b.fault(event, err)
 	}
-	v.Posture, v.Approvers = b.settings.Posture, 1
-	for _, each := range act.Actions {
-		switch each.Category {
-		case action.IdentityAuthority, action.Payment, action.Deployment, action.Web3Settlement:
-			if v.Posture == config.DualControl && v.Decision == action.Ask {
-				v.Approvers = 2
-			}
-		}
+	rules := b.regime(v.workspace)
+	question := policy.Question{Act: &v.Act, Patterns: v.Patterns, Workspace: v.workspace, Actor: event.Actor}
+	if len(rules.Layers) > 0 {
+		question.Unlisted, question.Copied, question.Aliases = unlisted(trace, &act), trace.Origins(), trace.Aliases
+	}
+	if err := v.apply(rules, &question); err != nil {
+		return b.fault(event, err)
 	}
 	return v
+}
+
+// unlisted returns the actions as they were found, if the act's bounds have cost it any or cut one short.
+func unlisted(trace *call.Trace, act *action.Act) []action.Action {
+	if len(trace.Actions) > len(act.Actions) ||
+		slices.ContainsFunc(act.Actions, func(a action.Action) bool { return strings.HasPrefix(a.Target, "‹text ") }) {
+		return trace.Actions
+	}
+	return nil
 }
 
 // fault refuses an event that could not be judged. Nobody can approve what nobody has understood.
 func (b *Batch) fault(event Event, cause error) Verdict {
 	v := Verdict{
-		Decision: action.Block, Rule: "fault", Err: cause, policy: b.version,
+		Decision: action.Block, Rule: faultRule, Err: cause, policy: b.regime("").version, Posture: b.base.Posture, Approvers: 1,
 		Reason: "caveat could not judge this call: " + strings.ToValidUTF8(cause.Error(), "\uFFFD") + ".",
 		Advice: "Tell the person, who can fix the cause. Do not work around it.",
 		Act: action.Act{
@@ -141,52 +160,4 @@ func (v *Verdict) identify() (err error) {
 	v.encoded, err = v.Act.Encode()
 	v.Fingerprint, v.EffectKey = action.Fingerprint(v.encoded), v.Act.EffectKey()
 	return err
-}
-
-// apply gives the verdict the strictest rule over its actions, and says why.
-func (v *Verdict) apply(profile *policy.Profile) error {
-	rules := make([]policy.Rule, len(v.Act.Actions))
-	deciding := 0
-	for i := range rules {
-		var err error
-		if rules[i], err = profile.Decide(&v.Act.Actions[i]); err != nil {
-			return err
-		}
-		if !rules[i].Decision.Proceeds() {
-			v.held = append(v.held, i)
-		}
-		if rules[i].Outranks(rules[deciding]) {
-			deciding = i
-		}
-	}
-	rule, cause := rules[deciding], v.Act.Actions[deciding]
-	v.Decision, v.Rule, v.Advice, v.destination = rule.Decision, rule.ID, rule.Instead, cause.Target
-	if rule.Decision == action.Allow {
-		v.Reason = "Nothing here needs a person."
-		return nil
-	}
-	// One approval releases the whole act, so the question names the other held actions too.
-	var others []string
-	for i, each := range v.Act.Actions {
-		if i != deciding && !rules[i].Decision.Proceeds() && phrase(each) != phrase(cause) {
-			others = append(others, phrase(each))
-		}
-	}
-	v.Reason = strings.TrimSpace("This " + phrase(cause) + ". " + rule.Why)
-	if len(others) > 0 {
-		v.Reason += " It also " + others[0]
-		if len(others) > 1 {
-			v.Reason += fmt.Sprintf(", and does %d more such things", len(others)-1)
-		}
-		v.Reason += "."
-	}
-	return nil
-}
-
-func phrase(a action.Action) string {
-	text := cmp.Or(a.Summary, strings.TrimSpace("runs "+a.Executable+" "+a.Operation+" "+a.Target))
-	if a.Subject != "" {
-		text += ", as " + a.Subject
-	}
-	return text
 }

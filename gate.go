@@ -15,6 +15,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/keys"
 	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
@@ -30,22 +31,25 @@ type Options struct {
 	Dir string
 	// Home is the user's home directory. The default is $HOME.
 	Home string
+	// Candidate is a directory of settings and rules to judge by in place of the user's own.
+	Candidate string
 	// ReadOnly makes a gate that creates and changes nothing, for [Gate.Explain] alone.
 	ReadOnly bool
 }
 
 // A Gate judges events. It is safe for concurrent use, by goroutines and by processes.
 type Gate struct {
-	machine workspace.Machine
-	judge   judge
+	machine  workspace.Machine
+	judge    judge
+	policies policy.Loader
 	// keys returns usable keys even with an error, but they then last only as long as the gate.
 	keys func() (*keys.Keys, error)
 	// ledger is nil in a gate that is read-only.
 	ledger func() *ledger.Ledger
 }
 
-// Open returns a gate. A broken configuration is no error here: the gate then holds every
-// event and says why.
+// Open returns a gate. A broken configuration is no error here: the gate then refuses all
+// but harmless work, and says why.
 func Open(options Options) (*Gate, error) {
 	machine, err := locate(options)
 	if err != nil {
@@ -55,7 +59,9 @@ func Open(options Options) (*Gate, error) {
 	if options.ReadOnly {
 		load = keys.Load
 	}
-	g := &Gate{machine: machine}
+	g := &Gate{machine: machine, policies: policy.Loader{
+		Organisation: policy.OrganisationDir, User: filepath.Clean(cmp.Or(options.Candidate, machine.GateDir)), State: machine.GateDir, Home: machine.Home,
+	}}
 	g.keys = sync.OnceValues(func() (*keys.Keys, error) {
 		loaded, err := load(machine.GateDir)
 		if err != nil {

@@ -2,6 +2,7 @@ package caveat
 
 import (
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
@@ -16,6 +17,8 @@ type Verdict struct {
 	Rule string
 	// Posture says how the decision is enforced, such as "gate" or "observe".
 	Posture string
+	// Would is what an enforcing posture would have answered, when Check lets an act pass only because it observes.
+	Would action.Decision
 	// Approvers is how many people must approve the act, if it is asked about.
 	Approvers int
 
@@ -39,6 +42,10 @@ type Verdict struct {
 	encoded []byte
 	// policy is the digest of the policy and settings that decided.
 	policy string
+	// ruling is what policy said about the action that decided.
+	ruling *policy.Ruling
+	// neverAsk is where the setting lives that turned a question into a refusal.
+	neverAsk string
 	// workspace is the root of the directory in which the event happens.
 	workspace string
 	// destination is the target of the action that decided.

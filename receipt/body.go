@@ -134,7 +134,9 @@ func (b *Body) DecodeAct() (*action.Act, error) {
 
 // Opens reports whether a call's body is the first request for an approval. The approval's id
 // is then the receipt's.
-func (b *Body) Opens() bool { return b.Decision == action.Ask && !b.Fault && b.Request.IsZero() }
+func (b *Body) Opens() bool {
+	return b.Decision == action.Ask && !b.Fault && b.Request.IsZero() && b.Depth != Observed
+}
 
 // Passed reports whether the gate let a call through, whether by its decision or by only observing.
 func (b *Body) Passed() bool { return b.Decision.Proceeds() || b.Depth == Observed }

@@ -15,10 +15,14 @@ func (a *app) replayCommand() *cobra.Command {
 		Use:   "replay [PATH...]",
 		Short: "Show what the gate would have held in past agent sessions",
 		Long: `Replay judges the tool calls in transcripts of Claude Code and Codex under the current policy.
-A PATH is a transcript or a directory of them; without one it reads the user's own. It changes nothing.`,
+A PATH is a transcript or a directory of them; without one it reads the user's own. It changes nothing.
+
+Given a log of receipts or a bundle, it shows which decisions the policy would change.`,
+		Example: `  caveat replay
+  caveat replay --policy ./draft ~/.caveat/log`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.options.ReadOnly = true
-			gate, err := a.open()
+			gate, err := a.openCandidate()
 			if err != nil {
 				return err
 			}
@@ -41,5 +45,6 @@ A PATH is a transcript or a directory of them; without one it reads the user's o
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	command.Flags().IntVar(&options.Examples, "examples", 3, "show up to `n` examples of each kind")
+	command.Flags().StringVar(&a.options.Candidate, "policy", "", candidateUsage)
 	return command
 }

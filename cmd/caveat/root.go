@@ -63,6 +63,7 @@ Then caveat init turns it on.`,
 		a.checkpointCommand(),
 		a.checkCommand(),
 		a.hookCommand(),
+		a.policyCommand(),
 		a.packCommand(),
 		a.uninstallCommand(),
 	)

@@ -1,11 +1,11 @@
-// Package config reads config.toml from caveat's directory.
+// Package config reads the settings of one layer of policy, its config.toml.
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,18 +15,19 @@ import (
 	"github.com/caveat-gate/caveat/internal/disk"
 )
 
-// maxSize is far above any file of settings.
-const maxSize = 1 << 20
+// FileName is the name of the settings in a layer's directory.
+const FileName = "config.toml"
 
-// A Config is the user's settings.
-type Config struct {
-	Profile string `toml:"profile"`
-	Posture string `toml:"posture"`
-	// Approvers are ssh public keys, each as a line of authorized_keys.
-	Approvers []string `toml:"approvers"`
-}
+// MaxSize is far above any file of settings or rules.
+const MaxSize = 1 << 20
 
-// The postures, from the mildest to the strictest.
+// The profiles.
+const (
+	Developer = "developer"
+	Strict    = "strict"
+)
+
+// The postures.
 const (
 	Observe     = "observe"
 	Warn        = "warn"
@@ -35,33 +36,149 @@ const (
 	Quarantine  = "quarantine"
 )
 
-// Load reads the settings in dir. A missing file gives the defaults. An error names the file.
+// Postures lists the postures, from the mildest to the strictest.
+func Postures() []string { return []string{Observe, Warn, Gate, DualControl, Quarantine} }
+
+// The names of the settings that act as rules.
+const (
+	NeverAsk            = "never_ask"
+	ProtectedBranches   = "protected_branches"
+	Production          = "production"
+	SensitivePaths      = "sensitive_paths"
+	TrustedDestinations = "trusted_destinations"
+	AllowPush           = "allow_push"
+)
+
+func names() []string {
+	return []string{"profile", "posture", "approvers", NeverAsk, ProtectedBranches, Production, SensitivePaths, TrustedDestinations, AllowPush}
+}
+
+// A Config is one layer's settings. What the layer does not set is empty.
+type Config struct {
+	Profile, Posture string
+	// Approvers are ssh public keys, each as a line of authorized_keys.
+	Approvers []string
+	NeverAsk  bool
+
+	ProtectedBranches, Production, SensitivePaths []string
+	TrustedDestinations, AllowPush                []string
+
+	path, text string
+}
+
+// Load reads the settings in dir. A missing file sets nothing.
 func Load(dir string) (Config, error) {
-	path := filepath.Join(dir, "config.toml")
-	defaults := Config{Profile: "developer", Posture: "gate"}
-	text, err := disk.Read(path, maxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return defaults, nil
-	} else if err != nil {
+	path := filepath.Join(dir, FileName)
+	text, err := disk.Read(path, MaxSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Config{}, err
 	}
-	config := defaults
-	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF")))).DisallowUnknownFields().Decode(&config)
-	var unknown *toml.StrictMissingError
-	var invalid *toml.DecodeError
-	switch {
-	case errors.As(err, &unknown):
-		line, _ := unknown.Errors[0].Position()
-		return Config{}, fmt.Errorf("%s:%d: %q is not a setting; the settings are profile and posture", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	case errors.As(err, &invalid):
-		line, _ := invalid.Position()
-		return Config{}, fmt.Errorf("%s:%d: %w", path, line, err)
-	case err != nil:
-		return Config{}, fmt.Errorf("%s: %w", path, err)
-	case config.Profile != defaults.Profile:
-		return Config{}, fmt.Errorf("%s: there is no profile %q; use %q", path, config.Profile, defaults.Profile)
-	case !slices.Contains([]string{Observe, Warn, Gate, DualControl, Quarantine}, config.Posture):
-		return Config{}, fmt.Errorf("%s: there is no posture %q; use %q", path, config.Posture, defaults.Posture)
+	return Parse(path, string(text))
+}
+
+// Parse reads settings. Each error gives the file and the line. With an error, the result
+// still guards every path and system that the text may have meant to guard.
+func Parse(path, text string) (Config, error) {
+	c := Config{path: path, text: strings.TrimPrefix(text, "\uFEFF")}
+	if c.text == "" {
+		return c, nil
 	}
-	return config, nil
+	err := c.decode()
+	if err != nil {
+		c.salvage()
+	}
+	return c, err
+}
+
+// decode goes through a map, since decoding into a struct would ignore the case of a name.
+func (c *Config) decode() error {
+	var values map[string]any
+	if err := toml.Unmarshal([]byte(c.text), &values); err != nil {
+		line := 1
+		if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ = invalid.Position()
+		}
+		return fmt.Errorf("%s:%d: this is not valid TOML: %s", c.path, line, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	var faults []error
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := c.set(name, values[name]); err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", c.Where(name), err))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (c *Config) set(name string, value any) (err error) {
+	switch name {
+	case "profile":
+		c.Profile, err = choice(name, value, []string{Developer, Strict})
+	case "posture":
+		c.Posture, err = choice(name, value, Postures())
+	case "approvers":
+		c.Approvers, err = list(name, value, nil)
+	case NeverAsk:
+		var ok bool
+		if c.NeverAsk, ok = value.(bool); !ok {
+			err = errors.New(name + " must be true or false, without quotes")
+		}
+	case ProtectedBranches:
+		c.ProtectedBranches, err = list(name, value, vetBranch)
+	case Production:
+		c.Production, err = list(name, value, vetName)
+	case SensitivePaths:
+		c.SensitivePaths, err = list(name, value, vetPath)
+	case TrustedDestinations:
+		c.TrustedDestinations, err = list(name, value, vetDestination)
+	case AllowPush:
+		c.AllowPush, err = list(name, value, vetPush)
+	default:
+		err = Unknown("setting", name, names())
+	}
+	return err
+}
+
+func choice(name string, value any, choices []string) (string, error) {
+	text, ok := value.(string)
+	if !ok {
+		return "", fmt.Errorf("%s must be text in quotes, such as %q", name, choices[0])
+	}
+	if !slices.Contains(choices, text) {
+		return "", Unknown(name, text, choices)
+	}
+	return text, nil
+}
+
+// list reads a list of texts. vet, which may be nil, says what is wrong with an entry.
+func list(name string, value any, vet func(string) string) ([]string, error) {
+	items, ok := value.([]any)
+	entries := make([]string, len(items))
+	for i := 0; ok && i < len(items); i++ {
+		entries[i], ok = items[i].(string)
+	}
+	if !ok {
+		return nil, fmt.Errorf(`%s must be a list of texts in quotes: %[1]s = ["one", "another"]`, name)
+	}
+	for _, entry := range entries {
+		if vet == nil {
+			break
+		}
+		if fault := vet(entry); fault != "" {
+			return nil, fmt.Errorf("%+.80q in %s %s", entry, name, fault)
+		}
+	}
+	return entries, nil
+}
+
+// Where returns the file and line of a setting.
+func (c *Config) Where(name string) string {
+	number := 0
+	for line := range strings.Lines(c.text) {
+		number++
+		rest, found := strings.CutPrefix(strings.TrimLeft(line, " \t[\"'"), name)
+		if rest = strings.TrimLeft(rest, " \t\"'"); found && strings.IndexAny(rest, "=.]") == 0 {
+			return fmt.Sprintf("%s:%d", c.path, number)
+		}
+	}
+	return c.path
 }

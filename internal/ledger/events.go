@@ -29,7 +29,7 @@ type hostedCall struct {
 // turns it to block; otherwise a request is opened, or the open one is named.
 func (l *Ledger) Call(call Call) (store.Record, error) {
 	written, err := l.record(func(tx *store.Tx) (store.Record, error) {
-		held := call.Decision == action.Ask && !call.Fault
+		held := call.Decision == action.Ask && !call.Fault && call.Depth != receipt.Observed
 		if held {
 			entry := l.leases.Find(&tx.Log, call.Body)
 			if collides(entry, call.Body) && entry.State != lease.Denied {
@@ -51,7 +51,7 @@ func (l *Ledger) Call(call Call) (store.Record, error) {
 		}
 		return written, raise(tx, written)
 	})
-	if call.Decision.Proceeds() && (err == nil || call.Authority == "") {
+	if call.Passed() && (err == nil || call.Authority == "") {
 		l.remember(call.Session, encodeMarks(call.Marks))
 	}
 	return written, err

@@ -1,110 +1,163 @@
-// Package policy decides on actions, with a profile written in Cedar.
+// Package policy decides on actions.
+//
+// A built-in profile and up to three layers (organisation, user, repository) supply rules: Cedar
+// policies, and settings that act as rules. For each action, every rule that forbids it stands unless
+// a permit lifts it, and the strictest that stands decides. Cedar is scanned first and parsed only
+// where it could apply, since the hook is a fresh process before every tool call.
 package policy
 
 import (
 	_ "embed"
-	"fmt"
+	"errors"
 	"slices"
+	"strings"
 	"sync"
 
-	"github.com/cedar-policy/cedar-go"
-
-	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/config"
 )
 
-// Developer is the text of the default profile.
-//
-//go:embed developer.cedar
-var Developer string
+var (
+	//go:embed profiles/developer.cedar
+	developerText string
+	//go:embed profiles/dual_control.cedar
+	dualControlText string
+	//go:embed profiles/strict.cedar
+	strictText string
 
-// A Rule is what one Cedar policy says when it applies.
-type Rule struct {
-	ID       string
-	Decision action.Decision
-	// Why tells a person why the act matters, and Instead tells an agent what else to try.
-	Why, Instead string
+	developer   = builtIn("the developer profile", developerText)
+	dualControl = builtIn("dual control", dualControlText)
+	strict      = builtIn("the strict profile", strictText)
+)
 
-	// order is the policy's place in the profile.
-	order int
+func builtIn(name, text string) func() *set {
+	return sync.OnceValue(func() *set { return scan(&file{path: name, text: text, builtIn: true}) })
 }
 
-// Outranks reports whether the rule is stricter than another, or as strict and stated before it.
-func (r Rule) Outranks(other Rule) bool {
-	decisions := []action.Decision{action.Allow, action.Warn, action.Ask, action.Block}
-	mine, theirs := slices.Index(decisions, r.Decision), slices.Index(decisions, other.Decision)
-	return mine > theirs || mine == theirs && r.order < other.order
+// A Policy is what the layers come to. It is safe for concurrent use.
+type Policy struct {
+	// Layers are those that exist, by rank.
+	Layers []*Layer
+	// Trusted says that the repository's layer may loosen.
+	Trusted          bool
+	Profile, Posture string
+	// Approvers are the organisation's if it names any, and otherwise the user's.
+	Approvers []string
+	// Digest covers every rule and setting.
+	Digest string
+
+	home   string
+	faults []error
+	// sources are in the order in which equally strict rules speak.
+	sources []source
+	// patternRank is the rank of the patterns' minimum decisions.
+	patternRank Rank
+	// neverAsk is the setting that refuses instead of asking, if a layer has it.
+	neverAsk *Layer
+	// resolved remembers where each sensitive path leads.
+	resolved sync.Map
 }
 
-// A Profile is a parsed set of policies. It is safe for concurrent use.
-type Profile struct {
-	policies *cedar.PolicySet
-	rules    map[cedar.PolicyID]Rule
-	// decided remembers the rule for each category and set of traits, which is all that a request holds.
-	decided sync.Map
+// A source is some rules, and whose they are. A built-in profile belongs to the first layer that asks for it.
+type source struct {
+	rules *set
+	rank  Rank
+	// layer is nil for a built-in profile.
+	layer *Layer
 }
 
-// Parse reads a profile. Each forbid needs a @decision.
-func Parse(name, text string) (*Profile, error) {
-	list, err := cedar.NewPolicyListFromBytes(name, []byte(text))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	p := &Profile{policies: cedar.NewPolicySet(), rules: make(map[cedar.PolicyID]Rule, len(list))}
-	for i, each := range list {
-		notes := each.Annotations()
-		rule := Rule{string(notes["id"]), action.Decision(notes["decision"]), string(notes["why"]), string(notes["instead"]), i}
-		if each.Effect() == cedar.Permit {
-			rule.Decision = action.Allow
-		} else if !slices.Contains([]action.Decision{action.Warn, action.Ask, action.Block}, rule.Decision) {
-			return nil, fmt.Errorf(`%s:%d: a forbid needs @decision("warn"), "ask" or "block"`, name, each.Position().Line)
+func compose(home string, layers []*Layer, trusted bool) *Policy {
+	p := &Policy{Layers: layers, Trusted: trusted, Profile: config.Developer, home: home, patternRank: User}
+	identity := developerText + dualControlText + strictText
+	for _, l := range layers {
+		identity += "\x00" + l.Rank.String() + l.Digest
+		p.faults = append(p.faults, l.faults...)
+		if l.Settings.NeverAsk && p.neverAsk == nil {
+			p.neverAsk = l
 		}
-		if rule.ID == "" || !p.policies.Add(cedar.PolicyID(rule.ID), each) {
-			return nil, fmt.Errorf("%s:%d: each policy needs an @id of its own", name, each.Position().Line)
-		}
-		p.rules[cedar.PolicyID(rule.ID)] = rule
-	}
-	return p, nil
-}
-
-// Decide returns the rule that governs an action.
-func (p *Profile) Decide(a *action.Action) (Rule, error) {
-	key := string(a.Category)
-	for _, trait := range a.Traits {
-		key += " " + string(trait)
-	}
-	if rule, ok := p.decided.Load(key); ok {
-		return rule.(Rule), nil
-	}
-	rule, err := p.authorize(a)
-	if err == nil {
-		p.decided.Store(key, rule)
-	}
-	return rule, err
-}
-
-func (p *Profile) authorize(a *action.Action) (Rule, error) {
-	if !slices.Contains(action.Categories(), a.Category) {
-		return Rule{}, fmt.Errorf("%s gave the unknown category %q", a.Executable, a.Category)
-	}
-	traits := make([]cedar.Value, len(a.Traits))
-	for i, trait := range a.Traits {
-		traits[i] = cedar.String(trait)
-	}
-	_, diagnostic := cedar.Authorize(p.policies, nil, cedar.Request{
-		Principal: cedar.NewEntityUID("Agent", "agent"),
-		Action:    cedar.NewEntityUID("Action", cedar.String(a.Category)),
-		Resource:  cedar.NewEntityUID("Target", "target"),
-		Context:   cedar.NewRecord(cedar.RecordMap{"traits": cedar.NewSet(traits...)}),
-	})
-	// Cedar skips a policy that fails, which would let its act through.
-	if len(diagnostic.Errors) > 0 {
-		return Rule{}, fmt.Errorf("the policy %s failed: %s", diagnostic.Errors[0].PolicyID, diagnostic.Errors[0].Message)
-	}
-	strictest := Rule{ID: "no-permit", Decision: action.Block, Why: "No policy permits it."}
-	for i, reason := range diagnostic.Reasons {
-		if rule := p.rules[reason.PolicyID]; i == 0 || rule.Outranks(strictest) {
-			strictest = rule
+		if len(p.Approvers) == 0 && l.Rank != Repository {
+			p.Approvers = l.Settings.Approvers
 		}
 	}
-	return strictest, nil
+	if trusted {
+		identity += " trusted"
+	}
+	p.Digest = digest(identity)
+	p.choosePosture()
+	p.chooseSources()
+	return p
+}
+
+// choosePosture takes the strictest posture. The first layer sets the floor, which is gate unless it says
+// otherwise: were a user free to observe, the organisation's rules would stop nothing.
+func (p *Policy) choosePosture() {
+	p.Posture = config.Gate
+	if len(p.faults) == 0 && len(p.Layers) > 0 && p.Layers[0].Rank != Repository && p.Layers[0].Settings.Posture != "" {
+		p.Posture = p.Layers[0].Settings.Posture
+	}
+	postures := config.Postures()
+	for _, l := range p.Layers {
+		if slices.Index(postures, l.Settings.Posture) > slices.Index(postures, p.Posture) {
+			p.Posture = l.Settings.Posture
+		}
+	}
+}
+
+func (p *Policy) chooseSources() {
+	var last []source
+	for _, l := range p.Layers {
+		if l.Rank == Repository {
+			// A stranger's words never replace the profile's reason.
+			last = []source{{l.rules, l.Rank, l}}
+		} else {
+			p.sources = append(p.sources, source{l.rules, l.Rank, l})
+		}
+	}
+	if p.firstToSet(func(c *config.Config) bool { return c.Profile != "" }) == Organisation {
+		p.patternRank = Organisation
+	}
+	p.sources = append(p.sources, source{rules: developer(), rank: p.patternRank})
+	strictRank := p.firstToSet(func(c *config.Config) bool { return c.Profile == config.Strict })
+	if len(p.faults) > 0 {
+		strictRank = Organisation // what is broken may have asked for it
+	}
+	if strictRank != nobody {
+		p.Profile, p.sources = config.Strict, append(p.sources, source{rules: strict(), rank: strictRank})
+	}
+	if rank := min(strictRank, p.firstToSet(func(c *config.Config) bool { return c.Posture == config.DualControl })); rank != nobody {
+		p.sources = append(p.sources, source{rules: dualControl(), rank: rank})
+	}
+	p.sources = append(p.sources, last...)
+}
+
+const nobody = Repository + 1
+
+func (p *Policy) firstToSet(sets func(*config.Config) bool) Rank {
+	for _, l := range p.Layers {
+		if sets(&l.Settings) {
+			return l.Rank
+		}
+	}
+	return nobody
+}
+
+// Broken returns the first thing that is wrong with the policy, or nil.
+func (p *Policy) Broken() error {
+	if len(p.faults) == 0 {
+		return nil
+	}
+	first, _, _ := strings.Cut(p.faults[0].Error(), "\n")
+	return errors.New(first)
+}
+
+// Has reports whether there is a layer of that rank.
+func (p *Policy) Has(rank Rank) bool {
+	return slices.ContainsFunc(p.Layers, func(l *Layer) bool { return l.Rank == rank })
+}
+
+// Repository returns the repository's layer, or nil.
+func (p *Policy) Repository() *Layer {
+	if n := len(p.Layers); n > 0 && p.Layers[n-1].Rank == Repository {
+		return p.Layers[n-1]
+	}
+	return nil
 }

@@ -119,6 +119,8 @@ func settlement(says *receipt.Body) string {
 		return "  (denied as " + id + ")"
 	case says.Authority == receipt.ByHost:
 		return "  (the host let it proceed)"
+	case says.Depth == receipt.Observed && !says.Decision.Proceeds():
+		return "  (observed, not stopped)"
 	case !says.Request.IsZero():
 		return "  (asked before as " + id + ")"
 	}

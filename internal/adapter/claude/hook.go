@@ -59,7 +59,9 @@ func (h *Hook) Serve(in io.Reader, out, diagnostics io.Writer) int {
 		fmt.Fprintf(diagnostics, "caveat did not record this %s: %s\n", p.Event, cause)
 		return 0
 	}
-	h.recordRefusal(&p, err)
+	if h.recordRefusal(&p, err) {
+		return 0
+	}
 	fmt.Fprintf(diagnostics, "caveat refused this because it could not judge it: %s. Try once more; if that fails too, tell the user.\n", cause)
 	return Refused
 }
@@ -92,6 +94,8 @@ func (h *Hook) beforeTool(p *payload) (string, error) {
 	switch verdict, err := h.check(event); {
 	case err != nil:
 		return "", err
+	case verdict.Notice() != "":
+		return `{"systemMessage":` + quote(action.Printable(verdict.Notice())) + "}\n", nil
 	case verdict.Decision.Proceeds():
 		return "", nil
 	case verdict.Decision != action.Ask || !event.HostAsks:
@@ -122,11 +126,12 @@ func (h *Hook) feed(event caveat.Event) error {
 	return cmp.Or(err, verdict.Err)
 }
 
-// recordRefusal leaves a receipt if it can. The refusal stands either way.
-func (h *Hook) recordRefusal(p *payload, cause error) {
+// recordRefusal leaves a receipt if it can. The refusal stands either way, unless the gate says that it only observes.
+func (h *Hook) recordRefusal(p *payload, cause error) (observed bool) {
 	event := p.base()
 	event.Fault, event.Misshapen = cause.Error(), errors.Is(cause, errShape)
-	_, _ = watchdog.Within(h.Deadline, "recording", func() (caveat.Verdict, error) { return h.check(event) })
+	verdict, err := watchdog.Within(h.Deadline, "recording", func() (caveat.Verdict, error) { return h.check(event) })
+	return err == nil && verdict.Would != ""
 }
 
 // configChange keeps a session's old settings if the new ones would turn the gate off.
@@ -136,10 +141,9 @@ func (h *Hook) configChange(p *payload) string {
 		return ""
 	}
 	cause := h.Wiring.vet(p.File)
-	if cause == nil {
+	if cause == nil || h.recordRefusal(p, cause) {
 		return ""
 	}
-	h.recordRefusal(p, cause)
 	reason := "caveat: " + action.Printable(cause.Error()) + ". This session keeps its old settings; the file stays changed."
 	return `{"decision":"block","reason":` + quote(reason) + "}\n"
 }

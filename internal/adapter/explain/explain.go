@@ -10,6 +10,7 @@ import (
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/adapter/paint"
+	"github.com/caveat-gate/caveat/internal/config"
 )
 
 // Write prints the decision and its reason, then the actions, then the act's identity.
@@ -26,7 +27,16 @@ func Write(out io.Writer, v *caveat.Verdict) error {
 	}
 	text.WriteByte('\n')
 	field := func(name string, values ...string) { text.WriteString(p.Field(name, values...)) }
-	field("Rule", v.Rule)
+	if source := v.RuleSource(); source != "" {
+		field("Rule", v.Rule+", from "+source)
+	} else {
+		field("Rule", v.Rule)
+	}
+	field("To change it", v.Remedies()...)
+	field("Posture", posture(v))
+	if v.Decision == action.Ask && v.Approvers > 1 {
+		field("Approvers", fmt.Sprint(v.Approvers))
+	}
 	field("Advice", v.Advice)
 	text.WriteString(p.Risk(v.Patterns, v.Score))
 	field("Coverage", string(v.Act.Coverage))
@@ -35,6 +45,16 @@ func Write(out io.Writer, v *caveat.Verdict) error {
 	field("Effect key", v.EffectKey)
 	_, err := io.WriteString(out, text.String())
 	return err
+}
+
+func posture(v *caveat.Verdict) string {
+	switch {
+	case v.Observes():
+		return v.Posture + ": this is what would be enforced, but nothing is stopped"
+	case v.Posture == config.Gate:
+		return ""
+	}
+	return v.Posture
 }
 
 // summary makes do for an action that has none, as most reads do not.

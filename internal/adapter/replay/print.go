@@ -27,14 +27,14 @@ func (r *Report) WriteText(out io.Writer) error {
 	for _, kind := range r.Kinds {
 		fmt.Fprintf(&text, "%s  %s: %s (%.2f%%)\n", p.Decision(kind.Decision), p.Bold(action.Printable(kind.Rule)),
 			count(kind.Count, "call"), 100*float64(kind.Count)/float64(r.Calls))
-		for _, example := range kind.Examples {
-			fmt.Fprintf(&text, "  %s\n    %s\n", action.Printable(example.Reason), p.Dim(shorten(example.Act)))
-		}
-		text.WriteByte('\n')
+		kind.writeExamples(&text, p)
 	}
-	if r.Calls == 0 {
+	if r.Receipts != nil {
+		r.Receipts.write(&text, p)
+	}
+	if r.Calls == 0 && r.Receipts == nil {
 		fmt.Fprintf(&text, "Found no tool calls of Claude Code or Codex in %s.\n", count(r.Transcripts, "file"))
-	} else {
+	} else if r.Calls > 0 {
 		fmt.Fprintf(&text, "Of %s in %s, caveat would have held %s.\n", count(r.Calls, "tool call"),
 			count(r.Transcripts, "transcript"), p.Bold(fmt.Sprintf("%d (%.2f%%)", r.Held, 100*r.Rate)))
 		fmt.Fprintf(&text, "The other %d would have run without a question, %d of them flagged in the log.\n", r.Calls-r.Held, r.Warned)
@@ -48,6 +48,13 @@ func (r *Report) WriteText(out io.Writer) error {
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
+}
+
+func (k *Kind) writeExamples(text *strings.Builder, p paint.Painter) {
+	for _, example := range k.Examples {
+		fmt.Fprintf(text, "  %s\n    %s\n", action.Printable(example.Reason), p.Dim(shorten(example.Act)))
+	}
+	text.WriteByte('\n')
 }
 
 func count(n int, noun string) string {

@@ -1,4 +1,4 @@
-// Package replay judges the tool calls in past transcripts of Claude Code and Codex.
+// Package replay judges the tool calls in past transcripts of Claude Code and Codex, and in receipts.
 package replay
 
 import (
@@ -50,6 +50,9 @@ func Run(gate *caveat.Gate, options Options) (*Report, error) {
 	r := &replay{
 		Options: options, gate: gate, lines: lines.NewReader(nil, maxLine), judged: map[uint64]bool{}, seed: maphash.MakeSeed(),
 	}
+	if err := gate.Policies().Base().Broken(); err != nil {
+		return nil, fmt.Errorf("the policy is broken: %w", err)
+	}
 	files, err := r.find(options.Paths)
 	if err != nil {
 		return nil, err
@@ -89,6 +92,7 @@ func (r *replay) file(path string) error {
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
+		case err == nil && r.receipt(batch, line, Place{path, number}):
 		case err == nil:
 			events, err = calls(line, &rollout)
 		case !errors.Is(err, lines.ErrTooLong):

@@ -21,6 +21,8 @@ type Report struct {
 	Kinds           []*Kind  `json:"kinds"`
 	UnreadableLines int      `json:"unreadable_lines"`
 	UnreadableFiles []string `json:"unreadable_files"`
+	// Receipts is nil unless some of the files are logs or bundles.
+	Receipts *Receipts `json:"receipts,omitzero"`
 }
 
 // A Kind is the calls that one rule held.
@@ -57,7 +59,10 @@ func (r *replay) add(v *caveat.Verdict, place Place) {
 	if at < 0 {
 		at, r.Kinds = len(r.Kinds), append(r.Kinds, &Kind{Rule: v.Rule, Decision: v.Decision})
 	}
-	kind := r.Kinds[at]
+	r.tally(r.Kinds[at], v, place)
+}
+
+func (r *replay) tally(kind *Kind, v *caveat.Verdict, place Place) {
 	kind.Count++
 	if len(kind.Examples) < r.Examples && !slices.ContainsFunc(kind.Examples, func(e Example) bool { return e.Reason == v.Reason }) {
 		act := strings.ReplaceAll(v.Act.Flow.String(), " "+r.gate.Home()+"/", " ~/")
@@ -68,4 +73,7 @@ func (r *replay) add(v *caveat.Verdict, place Place) {
 func (r *Report) finish() {
 	r.Rate = float64(r.Held) / float64(max(r.Calls, 1))
 	slices.SortStableFunc(r.Kinds, func(a, b *Kind) int { return cmp.Compare(b.Count, a.Count) })
+	if r.Receipts != nil {
+		slices.SortStableFunc(r.Receipts.Changes, func(a, b *Change) int { return cmp.Compare(b.Count, a.Count) })
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/config"
 )
 
 // An answer is a verdict on a tool call as JSON.
@@ -15,6 +16,10 @@ type answer struct {
 	Decision    action.Decision  `json:"decision"`
 	Reason      string           `json:"reason"`
 	Rule        string           `json:"rule,omitzero"`
+	RuleSource  string           `json:"rule_source,omitzero"`
+	Posture     string           `json:"posture,omitzero"`
+	Would       action.Decision  `json:"would,omitzero"`
+	Approvers   int              `json:"approvers,omitzero"`
 	Advice      string           `json:"advice,omitzero"`
 	Fingerprint string           `json:"fingerprint"`
 	EffectKey   string           `json:"effect_key"`
@@ -55,6 +60,13 @@ func answerOf(v *caveat.Verdict) *answer {
 		Fingerprint: v.Fingerprint, EffectKey: v.EffectKey, Coverage: v.Act.Coverage, Gaps: v.Gaps,
 		Patterns: v.Patterns, Score: v.Score,
 		Actions: make([]summarized, len(v.Act.Actions)), Approval: v.Approval, acknowledgement: acknowledge(v),
+	}
+	a.RuleSource, a.Would = v.RuleSource(), v.Would
+	if v.Posture != config.Gate {
+		a.Posture = v.Posture
+	}
+	if v.Approvers > 1 {
+		a.Approvers = v.Approvers
 	}
 	for i, each := range v.Act.Actions {
 		a.Actions[i] = summarized{each, each.Summary}

@@ -68,3 +68,13 @@ func (t *Trace) Resolve(path string) string {
 	}
 	return resolved
 }
+
+// Origins returns the paths that the event copies or moves, in no order.
+func (t *Trace) Origins() (paths []string) {
+	for _, pending := range t.pending {
+		if pending.Origin != "" {
+			paths = append(paths, pending.Origin)
+		}
+	}
+	return paths
+}

@@ -34,6 +34,8 @@ type Trace struct {
 	Marks []workspace.Mark
 	// Read are the files whose content the event reads. They are bound if data then leaves the machine.
 	Read []string
+	// Aliases are the other names of what a target starts with, such as a cluster's context.
+	Aliases map[string][]string
 	// Concealed are values that must appear only as digests.
 	Concealed []string
 	// Issuers are where the credentials now in hand came from: programs, and variables with their "$".
@@ -46,6 +48,16 @@ type Trace struct {
 	links []string
 	notes map[string]string
 	seen  map[string]bool
+}
+
+// Alias records other names by which the user knows a place.
+func (t *Trace) Alias(place string, names ...string) {
+	if t.Aliases == nil {
+		t.Aliases = map[string][]string{}
+	}
+	if known := t.Aliases[place]; len(known) < 64 {
+		t.Aliases[place] = append(known, names...)
+	}
 }
 
 // Partial records that some of the event was not seen.

@@ -47,6 +47,7 @@ func locate(c *call.Call, given choice) place {
 		other := usual.locate(c, given, usual.Current)
 		found.local = other.local || other.server == ""
 	}
+	c.Alias(found.name(), found.context, found.cluster)
 	return found
 }
 

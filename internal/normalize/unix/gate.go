@@ -33,7 +33,7 @@ func gate(c *call.Call) {
 	}
 	switch command {
 	case "explain", "log", "show", "verify", "approvals", "replay", "help", "version", "completion", "checkpoint",
-		"pack", "pack test", "policy", "policy check":
+		"pack", "pack test", "policy", "policy check", "policy schema":
 	case "export":
 		for _, path := range args.Operands[1:] {
 			files.Write(c, path, files.Replace, word.Data)

@@ -121,6 +121,9 @@ func (x *exchange) unlisted() action.Action {
 	default:
 		a.Category, a.Summary = action.DataBoundary, "sends a "+x.Method+" request to "+x.destination()
 	}
+	if x.Via != "" {
+		a.Params = append(a.Params, "via="+x.Via)
+	}
 	if x.local {
 		a.Traits = append(a.Traits, action.Local)
 	}

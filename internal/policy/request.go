@@ -1,0 +1,151 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cedar-policy/cedar-go"
+
+	"github.com/caveat-gate/caveat/action"
+)
+
+// A Question is all that policy knows about one event.
+type Question struct {
+	Act              *action.Act
+	Patterns         []action.Pattern
+	Workspace, Actor string
+	// Unlisted are actions that the act leaves out or shortens, since it is bounded. Rules can
+	// hold them all the same, and no permit applies to an act that has any.
+	Unlisted []action.Action
+	// Copied are the files that the event copies, for which no action stands.
+	Copied []string
+	// Aliases are the other names of what a target starts with, such as a cluster's context.
+	Aliases map[string][]string
+}
+
+// A request is one action of a question.
+type request struct {
+	*Question
+	*action.Action
+	// index is the action's place in the act, which goes on through the unlisted ones.
+	index      int
+	production bool
+}
+
+// An attribute is something that a rule can read.
+type attribute uint8
+
+const (
+	category attribute = iota // Cedar's action; the rest are members of its context
+	traits
+	patterns
+	params
+	system
+	operation
+	target
+	executable
+	subject
+	reversibility
+	coverage
+	runtime
+	workspaceRoot
+	actor
+	production
+)
+
+// attributeNames is in the order of the constants.
+var attributeNames = []string{
+	"", "traits", "patterns", "params", "system", "operation", "target", "executable", "subject", "reversibility",
+	"coverage", "runtime", "workspace", "actor", "production",
+}
+
+func attributeNamed(name string) (attribute, bool) {
+	at := slices.Index(attributeNames, name)
+	return attribute(max(at, 0)), at > 0
+}
+
+func (a attribute) isSet() bool { return a == traits || a == patterns || a == params }
+
+// text returns an attribute that is neither a set nor a Boolean.
+func (r *request) text(a attribute) string {
+	switch a {
+	case category:
+		return string(r.Category)
+	case system:
+		return r.System
+	case operation:
+		return r.Operation
+	case target:
+		return r.Target
+	case executable:
+		return r.Executable
+	case subject:
+		return r.Subject
+	case reversibility:
+		return string(r.Reversibility)
+	case coverage:
+		return string(r.Act.Coverage)
+	case runtime:
+		return r.Act.Runtime
+	case workspaceRoot:
+		return r.Workspace
+	default:
+		return r.Actor
+	}
+}
+
+// members returns an attribute that is a set.
+func (r *request) members(a attribute) (all []string) {
+	switch a {
+	case traits:
+		for _, trait := range r.Traits {
+			all = append(all, string(trait))
+		}
+	case patterns:
+		for i := range r.Patterns {
+			if r.Patterns[i].Action == r.index {
+				all = append(all, r.Patterns[i].ID)
+			}
+		}
+	default:
+		// A rule outlasts any one commit.
+		all = slices.DeleteFunc(slices.Clone(r.Params), func(param string) bool { return strings.HasPrefix(param, "commit=") })
+	}
+	return all
+}
+
+func (r *request) param(name string) string {
+	for _, param := range r.Params {
+		if key, value, _ := strings.Cut(param, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// cedar builds a request with the attributes in the mask.
+func (r *request) cedar(mask uint16) cedar.Request {
+	context := cedar.RecordMap{}
+	for a := traits; a <= production; a++ {
+		name := cedar.String(attributeNames[a])
+		switch {
+		case mask&(1<<a) == 0:
+		case a == production:
+			context[name] = cedar.Boolean(r.production)
+		case a.isSet():
+			var values []cedar.Value
+			for _, member := range r.members(a) {
+				values = append(values, cedar.String(member))
+			}
+			context[name] = cedar.NewSet(values...)
+		default:
+			context[name] = cedar.String(r.text(a))
+		}
+	}
+	return cedar.Request{
+		Principal: cedar.NewEntityUID("Agent", cedar.String(r.Actor)),
+		Action:    cedar.NewEntityUID("Action", cedar.String(r.Category)),
+		Resource:  cedar.NewEntityUID("Target", cedar.String(r.Target)),
+		Context:   cedar.NewRecord(context),
+	}
+}

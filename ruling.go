@@ -1,0 +1,109 @@
+package caveat
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/policy"
+)
+
+// apply gives the verdict the strictest rule over its actions, and says why.
+func (v *Verdict) apply(rules regime, question *policy.Question) error {
+	rulings, err := rules.Decide(question)
+	if err != nil {
+		return err
+	}
+	v.policy, v.Posture, v.Approvers = rules.version, rules.Posture, 1
+	deciding := 0
+	for i := range rulings {
+		// Where one rule holds several actions, the one that does something is the one to name.
+		if rulings[i].Outranks(rulings[deciding].Finding) ||
+			rulings[i].Rule == rulings[deciding].Rule && v.actionAt(deciding).Category == action.Observation && v.actionAt(i).Category != action.Observation {
+			deciding = i
+		}
+		v.Approvers = max(v.Approvers, rulings[i].Approvers())
+		if i < len(v.Act.Actions) && !rulings[i].Decision.Proceeds() {
+			v.held = append(v.held, i)
+		}
+	}
+	v.ruling = &rulings[deciding]
+	v.Decision, v.Rule, v.Advice, v.destination = v.ruling.Decision, v.ruling.ID, v.ruling.Instead, v.actionAt(deciding).Target
+	v.Reason = v.reason(rulings, deciding)
+	if v.ruling.Err != nil {
+		*v = refuse(*v, fmt.Errorf("the policy is broken: %w", v.ruling.Err))
+	} else if v.Decision == action.Ask && rules.NeverAsk() != "" {
+		v.Decision, v.neverAsk = action.Block, rules.NeverAsk()
+		v.Reason += " It needs a person, and caveat is set never to ask."
+		v.Advice = strings.TrimSpace(v.Advice + " Carry on without it and say so in your report. Do not work around this.")
+	}
+	return nil
+}
+
+// unlistedAction stands for an action that the act leaves out, whose own text may hold a secret.
+var unlistedAction = action.Action{Category: action.Observation, Summary: "does more than can be listed, and a rule holds part of that"}
+
+func (v *Verdict) actionAt(index int) *action.Action {
+	if index < len(v.Act.Actions) {
+		return &v.Act.Actions[index]
+	}
+	return &unlistedAction
+}
+
+func (v *Verdict) reason(rulings []policy.Ruling, deciding int) string {
+	rule := &rulings[deciding]
+	if rule.Decision == action.Allow {
+		return "Nothing here needs a person."
+	}
+	cause, why := phrase(v.actionAt(deciding)), rule.Why
+	if why == "" && !rule.BuiltIn && !rule.Permit {
+		why = "The rule " + rule.ID + " applies to it."
+	}
+	// One approval releases the whole act, so the question names the other held actions too.
+	var others []string
+	for i := range v.Act.Actions {
+		each := &v.Act.Actions[i]
+		if !rulings[i].Decision.Proceeds() && phrase(each) != cause && (rulings[i].ID != "opaque" || each.Category != action.Observation) {
+			others = append(others, phrase(each))
+		}
+	}
+	reason := strings.TrimSpace("This " + cause + ". " + why)
+	if len(others) > 0 {
+		reason += " It also " + others[0]
+		if len(others) > 1 {
+			reason += fmt.Sprintf(", and does %d more such things", len(others)-1)
+		}
+		reason += "."
+	}
+	return reason
+}
+
+func phrase(a *action.Action) string {
+	text := cmp.Or(a.Summary, strings.TrimSpace("runs "+a.Executable+" "+a.Operation+" "+a.Target))
+	if a.Subject != "" {
+		text += ", as " + a.Subject
+	}
+	return text
+}
+
+// RuleSource says where the rule that decided lives, or returns "" if none did.
+func (v *Verdict) RuleSource() string {
+	if v.ruling == nil {
+		return ""
+	}
+	return v.ruling.Source
+}
+
+// Remedies tell a person how to change the decision.
+func (v *Verdict) Remedies() []string {
+	if v.ruling == nil {
+		return nil
+	}
+	remedies := v.ruling.Remedies()
+	if v.neverAsk != "" {
+		remedies = slices.Insert(remedies, 0, "To be asked instead, remove never_ask at "+v.neverAsk+".")
+	}
+	return remedies
+}
