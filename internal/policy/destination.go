@@ -55,6 +55,9 @@ func reroutes(program, arg string) bool {
 	if strings.HasPrefix(arg, "--") {
 		return namesAny(arg, "proxy endpoint host config execute rsh ssh resolve doh dns append") || strings.HasSuffix(strings.Split(arg, "=")[0], "cc")
 	}
+	if name, _, found := strings.Cut(arg, "="); found && !strings.Contains(name, "/") && namesAny(name, "proxy endpoint") {
+		return true // a pack spells an option without its dashes
+	}
 	letters := ""
 	switch program {
 	case "scp", "sftp", "ssh":
