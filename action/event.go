@@ -46,6 +46,8 @@ type Event struct {
 	Operation string `json:"operation,omitzero"`
 	Path      string `json:"path,omitzero"`
 	Content   string `json:"content,omitzero"`
+	// Glob narrows a read of a directory to the files that it matches.
+	Glob string `json:"glob,omitzero"`
 
 	// Runtimes "mcp", "sdk", "workflow" and "trace".
 	Server    string         `json:"server,omitzero"`

@@ -44,7 +44,7 @@ func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.A
 	if len(trace.Actions) == 0 {
 		n.call("sh").Observe("nothing")
 	}
-	n.bindWhatLeaves()
+	n.bindWhatWasRead()
 	if trace.Late() {
 		n.call("sh").Unreadable("cannot be judged: judging it takes too long")
 	}
@@ -88,6 +88,10 @@ func (n *normalizer) file() (action.Step, error) {
 	switch event.Operation {
 	case "read":
 		files.Search(c, path)
+		if event.Glob != "" {
+			files.Read(c, path+"/"+filepath.Base(event.Glob))
+			step.Args = append(step.Args, event.Glob)
+		}
 		return step, nil
 	case "write":
 		files.Write(c, path, files.Author, event.Content)
@@ -113,16 +117,15 @@ func (n *normalizer) request() (action.Step, error) {
 	return n.step(event.Method, event.URL, n.trace.Digest(fmt.Sprintf("%q %q", request.Headers, event.Body))), nil
 }
 
-// bindWhatLeaves binds the files that were read, if data may then leave the machine through a pipe or a variable.
-func (n *normalizer) bindWhatLeaves() {
-	for _, each := range n.trace.Actions {
-		switch each.Category {
-		case action.Observation, action.Build, action.WorkspaceEdit, action.Unknown, action.Destructive:
-		default:
-			for _, path := range n.trace.Read {
-				files.Bind(n.call("sh"), path)
-			}
-			return
+// bindWhatWasRead binds the files that were read, if their content could steer or be part of anything that matters.
+func (n *normalizer) bindWhatWasRead() {
+	matters := func(a action.Action) bool {
+		everyday := slices.Contains([]action.Category{action.Observation, action.Build, action.WorkspaceEdit, action.Unknown}, a.Category)
+		return !everyday || a.Has(action.Unreadable) || a.Has(action.NetworkCode) || a.Has(action.Tampering)
+	}
+	if slices.ContainsFunc(n.trace.Actions, matters) {
+		for _, path := range n.trace.Read {
+			files.Bind(n.call("sh"), path)
 		}
 	}
 }

@@ -23,7 +23,9 @@ func Find(text string) iter.Seq2[int, int] {
 				continue
 			}
 			from, to := i, end
-			if !isToken(text[i:end]) {
+			if length := awsSecret(text, i); length > 0 {
+				to = i + length
+			} else if !isToken(text[i:end]) {
 				from, to = labelled(text, i, end)
 			}
 			if to > from && !yield(from, to) {
@@ -32,6 +34,22 @@ func Find(text string) iter.Seq2[int, int] {
 			i = max(end, to)
 		}
 	}
+}
+
+// awsSecret returns the length of an AWS secret key at start, or 0. It has no prefix, and its slashes make it look like a path.
+func awsSecret(text string, start int) int {
+	const length = 40
+	if len(text)-start < length || start > 0 && text[start-1] == '/' {
+		return 0
+	}
+	end := start
+	for end < len(text) && end <= start+length && (class(text[end]) != other || text[end] == '/' || text[end] == '+') {
+		end++
+	}
+	if key := text[start:end]; len(key) == length && key != strings.ToLower(key) && strings.ContainsAny(key, "0123456789") && random(key) {
+		return length
+	}
+	return 0
 }
 
 func inToken(c byte) bool {
@@ -134,6 +152,9 @@ func labelled(text string, start, end int) (from, to int) {
 		authority, _, _ := strings.Cut(rest[3:], " ")
 		authority, _, _ = strings.Cut(authority, "/")
 		colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
+		if colon < 0 && at >= 8 && strings.HasPrefix(label, "http") { // a token often stands where a user's name would
+			return end + 3, end + 3 + at
+		}
 		if colon < 0 || at < colon {
 			return 0, 0
 		}

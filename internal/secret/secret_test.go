@@ -18,6 +18,8 @@ func TestFind(t *testing.T) {
 		"Authorization: Bearer abc.def":                        {"abc.def"},
 		`{"password": "two words", "user": "me"}`:              {"two words"},
 		"postgres://me:p@ss@db/shop?sslmode=off&token=t0k":     {"p@ss", "t0k"},
+		"https://hunter77x@example.com/a":                      {"hunter77x"},
+		"x q7Zp2Lm9/Xc4Vb8Nn1Ks6+Jd3Hq7Zp2/Lm9Xc4Vb y":         {"q7Zp2Lm9/Xc4Vb8Nn1Ks6+Jd3Hq7Zp2/Lm9Xc4Vb"},
 		"login --api-key k3y --verbose":                        {"k3y"},
 		"use xoxb-1234567890-abcdef here":                      {"xoxb-1234567890-abcdef"},
 		"src/components/AccountSettingsFormV2Container.tsx":    nil,

@@ -110,6 +110,9 @@ func (f *Facts) List(dir string) []string {
 // Resolve follows the symbolic links in an absolute path, as far as it exists.
 // Like the kernel, it applies ".." after the links before it.
 func (f *Facts) Resolve(path string) string {
+	if !strings.HasPrefix(path, "/") {
+		return path
+	}
 	links := MaxLinks
 	return f.resolve(path, &links)
 }

@@ -31,7 +31,8 @@ type Gate interface {
 type Hook struct {
 	Open   func() (Gate, error)
 	Wiring Wiring
-	// Event is the event that the entry was written for. It counts where the payload names none.
+	// Event is the event that the entry was written for. It outweighs the payload's word,
+	// so that a call under another host's name for the event is still judged.
 	Event string
 	// Attended is the value of CLAUDE_CODE_SESSION_ATTENDED. A repository can set it, so it chooses
 	// only between a question and a refusal, and the host refuses a question that nobody sees.
@@ -42,7 +43,7 @@ type Hook struct {
 // Serve reads a payload, answers it and returns the exit status.
 func (h *Hook) Serve(in io.Reader, out, diagnostics io.Writer) int {
 	p, err := watchdog.Within(h.Deadline, "waiting for the hook's input to end", func() (payload, error) { return readPayload(in) })
-	p.Event = cmp.Or(p.Event, h.Event)
+	p.Event = cmp.Or(h.Event, p.Event)
 	var answer string
 	if err == nil {
 		answer, err = watchdog.Within(h.Deadline, "judging", func() (string, error) { return h.answer(&p) })

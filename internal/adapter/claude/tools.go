@@ -68,6 +68,9 @@ func (c toolCall) fillFile(event *caveat.Event) (err error) {
 	case "Grep":
 		path, _ := c.text("path")
 		event.Path = cmp.Or(path, ".")
+		if glob, _ := c.text("glob"); glob != "" && !strings.HasPrefix(glob, "!") {
+			event.Glob = glob
+		}
 	case "NotebookRead", "NotebookEdit":
 		event.Path, err = c.require("notebook_path")
 	default:

@@ -7,8 +7,8 @@ import (
 
 func TestCanonical(t *testing.T) {
 	grammar := Grammar{
-		Options:  "-r -R --recursive, -n --name=, -i --in-place?, --arg==, --force, --no-force, --force-with-lease?, --include=, --exclude=",
-		Cosmetic: "-q --quiet", Ordered: "--include --exclude", Abbreviations: true,
+		Options:  "-r -R --recursive, -n --name=, -i --in-place?, --arg==, --force, --no-force, --force-with-lease?, --include=, --exclude=, --no-all",
+		Cosmetic: "-q --quiet", Ordered: "--include --exclude --no-all", Abbreviations: true,
 	}
 	for given, want := range map[string]string{
 		"a -Rq b":                 "--recursive -- a b",
@@ -22,6 +22,8 @@ func TestCanonical(t *testing.T) {
 		"--no-force -r --force":   "--no-force --force --recursive",
 		"--exclude a --include b": "--exclude=a --include=b",
 		"--include b --exclude a": "--include=b --exclude=a",
+		"--no-all --include b":    "--no-all --include=b",
+		"--include b --no-all":    "--include=b --no-all",
 		"--forc":                  "? --forc",
 		"a --new -q":              "? a --new -q",
 	} {

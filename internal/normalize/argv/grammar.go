@@ -111,16 +111,21 @@ func (g *Grammar) Declares(name string) bool {
 
 // rank returns the key by which an option is sorted. Options whose order matters share one.
 func (g *Grammar) rank(name string) string {
-	if positive, negated := strings.CutPrefix(name, "--no-"); negated {
-		name = "--" + positive
-	}
+	name = positive(name)
 	for group := range strings.SplitSeq(g.Ordered, ",") {
-		if !strings.Contains(group, name) {
+		if !strings.Contains(group, name[1:]) {
 			continue
 		}
-		if names := strings.Fields(group); slices.Contains(names, name) {
-			return names[0]
+		if names := strings.Fields(group); slices.ContainsFunc(names, func(each string) bool { return positive(each) == name }) {
+			return positive(names[0])
 		}
+	}
+	return name
+}
+
+func positive(name string) string {
+	if rest, negated := strings.CutPrefix(name, "--no-"); negated {
+		return "--" + rest
 	}
 	return name
 }

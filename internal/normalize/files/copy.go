@@ -53,6 +53,9 @@ func transfer(c *call.Call, source, dest string, mode Mode) {
 		pending = call.Pending{Origin: from}
 	}
 	content := word.Derived(pending.Content, word.Data)
+	if guarded(c, to).harmful() {
+		Bind(c, from)
+	}
 	switch {
 	case from == "/dev/null":
 		content = ""

@@ -28,7 +28,9 @@ func Delete(c *call.Call, path string, recursive bool) {
 		return
 	}
 	target := entry(c, located)
-	removal(c, selection{path: target}, recursive).record(c, "delete", "deletes", target)
+	found := removal(c, selection{path: target}, recursive)
+	bindLoss(c, found, target)
+	found.record(c, "delete", "deletes", target)
 }
 
 // elsewhere judges destroying a path on a disk that caveat cannot read.
@@ -108,7 +110,18 @@ func deleteMatches(c *call.Call, pattern string, recursive bool) {
 			params = []string{"count=" + strconv.Itoa(len(matches)), "matches=" + c.Digest(strings.Join(matches, "\x00"))}
 		}
 	}
+	if word.Literal(dir) && dir != "" && !word.Vague(rest) {
+		bindLoss(c, found, target)
+	}
 	found.record(c, "delete", "deletes", target, params...)
+}
+
+// bindLoss makes an approval lapse if the project's files at stake change. Elsewhere they may be
+// logs or caches that never hold still.
+func bindLoss(c *call.Call, found effect, path string) {
+	if found.harmful() && inWorkspace(c, path) {
+		Bind(c, path)
+	}
 }
 
 func worstRemoval(c *call.Call, dir string, matches []string, recursive bool) effect {

@@ -231,7 +231,9 @@ func Permit(c *call.Call, path, change string, recursive bool) {
 	}
 	for _, each := range targets {
 		target := resolve(c, each)
-		permitting(c, target, change, recursive).record(c, "permit", "sets "+word.Show(change)+" on", target, "change="+change)
+		found := permitting(c, target, change, recursive)
+		found.note = strings.TrimSuffix("to "+word.Show(change)+", "+found.note, ", ")
+		found.record(c, "permit", "changes who can use", target, "change="+change)
 	}
 }
 
@@ -269,7 +271,7 @@ func permitting(c *call.Call, path, change string, recursive bool) effect {
 		return guarded(c, gateWithin(c, path))
 	case configuresSystem(path) || found.harmful() && path != home(c):
 		return harm(action.InfrastructureChange, "which is part of the system")
-	case writable || locks && (recursive || c.Facts.IsDir(path)) || recursive && word.Vague(path) && !c.Stored:
+	case writable || recursive && change == "" && !workspace.Within(path, home(c)) || locks && (recursive || c.Facts.IsDir(path)) || recursive && word.Vague(path) && !c.Stored:
 		return harm(action.IdentityAuthority, "which is outside the workspace")
 	default:
 		return routine("which is outside the workspace")

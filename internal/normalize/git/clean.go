@@ -79,7 +79,7 @@ func (s sweep) takes(path string, status gitrepo.Status) bool {
 	isDir := info != nil && info.IsDir()
 	reaches := s.spec.selects(path) || isDir && slices.ContainsFunc(s.spec.include, func(pattern string) bool { return workspace.Within(pattern, path) })
 	parent := filepath.Dir(path)
-	if !reaches || !s.dirs && !s.onlyIgnored && (isDir || parent != s.Resolve(s.Dir) && !s.repo.Tracked(parent)) {
+	if !reaches || !s.dirs && !s.onlyIgnored && (isDir || parent != s.start() && !s.repo.Tracked(parent)) {
 		return false
 	}
 	excluded := len(s.patterns) > 0 && gitrepo.Excludes(s.patterns, strings.TrimPrefix(path, s.repo.Root+"/"), isDir)

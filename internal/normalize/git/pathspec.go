@@ -31,7 +31,7 @@ func (g *run) pathspec(args *argv.Args, operands []string) pathspec {
 	}
 	for _, operand := range operands {
 		magic, pattern := splitMagic(operand)
-		dir := g.Resolve(g.Dir)
+		dir := g.start()
 		if slices.Contains(magic, "top") {
 			dir = g.place().root
 		}

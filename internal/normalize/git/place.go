@@ -64,6 +64,15 @@ func (g *run) locate() place {
 	return found
 }
 
+// start returns the directory that pathspecs are relative to: the top, if the call is outside the work tree.
+func (g *run) start() string {
+	dir := g.Resolve(g.Dir)
+	if root := g.place().root; root != "" && !workspace.Within(dir, root) {
+		return root
+	}
+	return dir
+}
+
 // movedUnseen reports whether git may use another repository than the one found. An inherited
 // variable is not followed, since it could point caveat at a repository with nothing to lose.
 func (g *run) movedUnseen() bool {

@@ -126,7 +126,7 @@ func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
 	if !word.From(output, word.Secret) || c.IsTransparent() {
 		return output
 	}
-	filters := !slices.ContainsFunc(actions, func(a action.Action) bool { return a.Category != action.Observation })
+	filters := observeOnly(actions)
 	switch {
 	case slices.Contains(strings.Fields(summarisers), c.Name):
 		return word.Unknown
@@ -153,6 +153,10 @@ func selectsLines(c *call.Call) bool {
 		return len(c.Args) == 1 || len(c.Args) == 2 && strings.Trim(c.Args[0], "vEiFz") == "-"
 	}
 	return false
+}
+
+func observeOnly(actions []action.Action) bool {
+	return !slices.ContainsFunc(actions, func(a action.Action) bool { return a.Category != action.Observation })
 }
 
 // summarisers print nothing from which their input could be recovered.

@@ -174,6 +174,13 @@ func (x *expansion) literal(text string, mode quoting) string {
 	switch mode {
 	case unquoted, matching:
 		x.checkQualifier(text)
+		// A zsh qualifier narrows a glob, so the glob alone covers what it matches.
+		if glob, _, ok := strings.Cut(text, "("); ok && strings.HasSuffix(text, ")") && !strings.HasSuffix(glob, `\`) {
+			if x.trace.Inexact = true; strings.Contains(text, "|") {
+				glob += "*"
+			}
+			text = glob
+		}
 		return word.Glob(text)
 	case plain:
 		return word.Unglob(word.Glob(text))

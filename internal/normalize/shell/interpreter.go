@@ -82,7 +82,7 @@ func Interpreter(c *call.Call) {
 		if len(child.Args) == 0 {
 			child.Args = []string{c.Program}
 		}
-		if v.plain && !slices.Contains([]string{"fish", "csh", "tcsh", "rbash"}, c.Name) {
+		if v.plain && readsAsBash(c.Name, v.operands[0]) {
 			c.Transparent()
 		}
 		runText(c, asCode(v.operands[0]), child)
@@ -95,6 +95,21 @@ func Interpreter(c *call.Call) {
 	default:
 		c.Unseen(c.Name, "starts a shell whose input is not seen")
 	}
+}
+
+// readsAsBash reports whether a shell is sure to give the text the meaning that Bash does.
+func readsAsBash(name, text string) bool {
+	switch name {
+	case "bash":
+		return true
+	case "sh", "dash", "ash": // no brace expansion, and none of Bash's own syntax
+		return !slices.ContainsFunc([]string{"{", "$'", "&>", "[[", "<<<", `\`}, func(each string) bool {
+			return strings.Contains(strings.ReplaceAll(text, "${", ""), each)
+		})
+	case "zsh", "ksh":
+		return !strings.ContainsAny(text, `$*?[{=\`) && word.Literal(text)
+	}
+	return false
 }
 
 // RunFile judges a shell script that the call runs.

@@ -155,6 +155,9 @@ func (r *redirection) duplicate(descriptor, op, target string) {
 	case op == ">&" && (descriptor == "" || descriptor == "1") && target != "1":
 		r.inner.out, r.inner.shown = nil, true
 	}
+	if usual {
+		r.merges++
+	}
 	r.record(descriptor+op+target, !usual)
 }
 

@@ -44,6 +44,8 @@ type evaluator struct {
 	// escapes counts the exits, returns and breaks seen, and pauses the waits and sleeps.
 	// A loop or recursion with none of them never ends.
 	escapes, pauses, backgrounds int
+	// merges counts the uses of 2>&1, which matter only if something acts on what is piped.
+	merges int
 	// unspent is set while the latest change to the shell's state has fed no call.
 	unspent bool
 	// replaced is set once exec has replaced a shell.
@@ -114,7 +116,7 @@ func (e *evaluator) text(source string, f frame, states []state) outcome {
 	file, err := parse(source)
 	if err != nil {
 		e.bare(f, states[0], "sh").Unreadable("has shell text that does not parse (" + err.Error() + ")")
-		return either(states, nothing)
+		return either(states, e.step([]string{"sh", "-c", source}, states[0]))
 	}
 	f.source = source
 	return e.list(file.Stmts, f, states)

@@ -253,6 +253,13 @@ func TestOtherDifferencesSeparate(t *testing.T) {
 		a "$x"
 		a $(b)
 		a $(c)
+		a 2>&1 | b
+		a |& b
+		bash -c 'a {x,y}'
+		dash -c 'a {x,y}'
+		zsh -c 'a {x,y}'
+		mv -nf x y
+		mv -fn x y
 		x=$(a) && b
 		declare x=$(a) && b
 		a $'\xff'

@@ -165,12 +165,15 @@ func (e *evaluator) pipe(c *syntax.BinaryCmd, f frame, states []state) outcome {
 		reader := f.subshell()
 		reader.spawns++
 		writer := reader.gathering()
+		merges := e.merges
 		left := e.statement(c.X, writer, start)
+		merged, first := e.merges > merges || c.Op == syntax.PipeAll, len(e.trace.Actions)
 		reader.feed(writer.out.text.String())
 		if _, simple := c.X.Cmd.(*syntax.CallExpr); simple {
 			reader.stdinFiles = concatenated(left.step, s.dir, reader.stdin)
 		}
 		right := e.statement(c.Y, reader, start)
+		e.trace.Inexact = e.trace.Inexact || merged && !observeOnly(e.trace.Actions[first:])
 		return either(start, join(action.OpPipe, left.step, right.step))
 	})
 }

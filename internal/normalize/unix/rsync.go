@@ -122,7 +122,7 @@ func synchronise(c *call.Call, args *argv.Args, source, dest string, prunes bool
 		return
 	}
 	target := landing(source, dest)
-	if prunes && (files.IsDir(c, target) || word.Vague(target)) {
+	if prunes {
 		files.Delete(c, strings.TrimSuffix(target, "/")+"/"+word.Deep+word.Star, true)
 	}
 	files.CopyAs(c, strings.TrimSuffix(source, "/")+"/.", target+"/", mode)
