@@ -131,6 +131,7 @@ func describe(body *receipt.Body, v *Verdict) {
 	body.Act, body.Fingerprint, body.EffectKey = v.encoded, v.Fingerprint, v.EffectKey
 	body.Patterns, body.Score = v.Patterns, v.Score
 	body.Held = v.held
+	body.Command = v.Command()
 	body.Summaries = make([]string, len(v.Act.Actions))
 	for i := range v.Act.Actions {
 		body.Summaries[i] = v.Act.Actions[i].Summary

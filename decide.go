@@ -111,7 +111,7 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 	if err != nil {
 		return b.fault(event, err)
 	}
-	v = Verdict{Act: act, Gaps: trace.Gaps, workspace: trace.Workspace, marks: trace.Marks}
+	v = Verdict{Act: act, Gaps: trace.Gaps, command: trace.Command, workspace: trace.Workspace, marks: trace.Marks}
 	if err := v.identify(); err != nil {
 		return b.fault(event, err)
 	}

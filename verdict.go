@@ -38,6 +38,7 @@ type Verdict struct {
 	// Err is the gate's own fault, or the event's, if there was one. The act may then not proceed.
 	Err error
 
+	command func() string
 	// encoded is the canonical JSON of Act.
 	encoded []byte
 	// policy is the digest of the policy and settings that decided.
@@ -54,4 +55,12 @@ type Verdict struct {
 	held []int
 	// marks are what the act adds to its session's history if it runs.
 	marks []workspace.Mark
+}
+
+// Command spells the call for a person: in the words it was given, with variables filled in and secrets hidden.
+func (v *Verdict) Command() string {
+	if v.command == nil {
+		return ""
+	}
+	return v.command()
 }

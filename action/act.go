@@ -36,6 +36,9 @@ type Step struct {
 	Redirects []string `json:"redirects,omitempty"`
 	// Steps are an operator's operands, or what a call runs in turn.
 	Steps []Step `json:"steps,omitempty"`
+
+	// Given are a call's arguments before they were respelt. They are not part of the act.
+	Given []string `json:"-"`
 }
 
 // An Op says how a step runs.

@@ -66,6 +66,8 @@ type Body struct {
 	Reason   string          `json:"reason,omitzero"`
 	// Fault says that the event or the gate was broken, so the act was not judged.
 	Fault bool `json:"fault,omitzero"`
+	// Command spells the call for a person.
+	Command string `json:"command,omitzero"`
 	// Summaries has one phrase for each action of the act.
 	Summaries []string `json:"summaries,omitempty"`
 	Gaps      []string `json:"gaps,omitempty"`

@@ -24,6 +24,8 @@ const (
 	// FileName is the seed's file in the state directory.
 	FileName = "key"
 	seedSize = 32
+	// DigestPrefix starts every keyed digest.
+	DigestPrefix = "hmac:"
 )
 
 // Keys are the keys of one seed. They are safe for concurrent use.
@@ -106,7 +108,7 @@ func (k *Keys) Sign(message []byte) []byte { return ed25519.Sign(k.signing(), me
 // Digest stands in for a secret: it tells one value from another, and cannot be used to test
 // guesses without the seed.
 func (k *Keys) Digest(value string) string {
-	return "hmac:" + hex.EncodeToString(mac(k.digesting(), value)[:16])
+	return DigestPrefix + hex.EncodeToString(mac(k.digesting(), value)[:16])
 }
 
 func mac(key []byte, message string) []byte {

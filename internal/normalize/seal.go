@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/keys"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/secret"
@@ -40,6 +41,7 @@ func seal(trace *call.Trace, event action.Event, flow action.Step) action.Act {
 	s := sealer{trace: trace, concealed: trace.Concealed}
 	slices.SortStableFunc(s.concealed, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	act := action.Act{Schema: action.Schema, Runtime: event.Runtime, Coverage: trace.Coverage, Flow: s.step(flow)}
+	trace.Command = func() string { return (&sealer{trace: trace, concealed: s.concealed}).step(asGiven(flow)).String() }
 	if trace.Inexact {
 		act.Source = trace.Digest(event.Cwd + "\x00" + event.Command)
 	}
@@ -57,10 +59,35 @@ func seal(trace *call.Trace, event action.Event, flow action.Step) action.Act {
 	return act
 }
 
+// asGiven returns the flow with each call in the words that it was given, which people recognise.
+func asGiven(step action.Step) action.Step {
+	if step.Given != nil {
+		step.Args = slices.Clone(step.Given)
+	}
+	for i := range step.Given {
+		step.Args[i] = word.Unglob(step.Args[i])
+	}
+	children := step.Steps
+	step.Steps = nil
+	for _, child := range children {
+		// A wrapper's words already end in its child's.
+		if n := len(step.Given) - len(child.Given); child.Given != nil && n > 0 && slices.Equal(step.Given[n:], child.Given) {
+			step.Steps = append(step.Steps, asGiven(child).Steps...)
+		} else {
+			step.Steps = append(step.Steps, asGiven(child))
+		}
+	}
+	return step
+}
+
 // concealFlags conceals the argument after each option that is named like a secret.
 func concealFlags(trace *call.Trace, step action.Step) {
-	for i := 1; i < len(step.Args) && len(trace.Concealed) < maxList; i++ {
-		option, value := step.Args[i-1], step.Args[i]
+	args := step.Args
+	if step.Given != nil {
+		args = step.Given
+	}
+	for i := 1; i < len(args) && len(trace.Concealed) < maxList; i++ {
+		option, value := args[i-1], args[i]
 		if strings.HasPrefix(option, "-") && !strings.Contains(option, "=") && !strings.HasPrefix(value, "-") && word.Known(value) && secret.IsName(option) {
 			trace.Conceal(value)
 		}
@@ -181,7 +208,7 @@ func (s *sealer) without(text string, keep, hide func(string) string) string {
 	}
 	sealed, from := "", 0
 	for start, end := range secret.Find(text) {
-		if !strings.HasPrefix(text[start:], "hmac:") {
+		if !strings.HasPrefix(text[start:], keys.DigestPrefix) {
 			sealed, from = sealed+keep(text[from:start])+hide(text[start:end]), end
 		}
 	}

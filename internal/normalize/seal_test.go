@@ -17,7 +17,8 @@ func TestSecretsLeaveNoTraceYetSeparateActs(t *testing.T) {
 	check := func(template, value string) {
 		t.Helper()
 		command := strings.ReplaceAll(template, "VALUE", value)
-		if text := fmt.Sprintf("%+v", p.Explain(command)); strings.Contains(text, value) {
+		v := p.Explain(command)
+		if text := fmt.Sprintf("%+v %s", v, v.Command()); strings.Contains(text, value) {
 			t.Errorf("%q shows its secret: %s", command, text)
 		}
 		p.Differ(command, strings.ReplaceAll(template, "VALUE", value+"x"))
@@ -35,6 +36,15 @@ func TestSecretsLeaveNoTraceYetSeparateActs(t *testing.T) {
 		tool https://user:VALUE@example.com/x
 		tool 'https://example.com/?access_token=VALUE&x=1'
 		curl -u user:VALUE -d x https://example.com
+		http POST example.com note=VALUE
+		curl --data-urlencode "note=VALUE x" https://example.com
+		docker login -u me -p VALUE
+		redis-cli -h db.example.com -a VALUE flushall
+		psql postgres://me:VALUE@db.example.com/shop -c "delete from t"
+		psql -h db.example.com -c "alter user me password 'VALUE'"
+		gh secret set NAME --body VALUE
+		kubectl create secret generic s --from-literal=k=VALUE
+		sshpass -p VALUE ssh host ls
 		curl -d note=VALUE https://example.com
 		git push https://user:VALUE@example.com/x.git main
 		mysql -h db.example.com -pVALUE -e 'drop table t'
@@ -48,6 +58,13 @@ func TestSecretsLeaveNoTraceYetSeparateActs(t *testing.T) {
 		for _, template := range []string{"tool deploy VALUE", "rm -rf ~/VALUE", "VALUE", "ls > VALUE", "cd VALUE; ./VALUE", "X=VALUE tool"} {
 			check(template, token)
 		}
+	}
+}
+
+func TestTheCommandReadsAsItWasGiven(t *testing.T) {
+	v := gatetest.New(t).Explain(`b=main; sudo git push -f origin "$b" && timeout 5 npm run clean | tail -20`)
+	if want := "sudo git push -f origin main && npm run clean {runs: rm -rf build} | tail -20"; v.Command() != want {
+		t.Errorf("got %q", v.Command())
 	}
 }
 

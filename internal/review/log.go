@@ -100,10 +100,7 @@ func (j *journal) print(p *page, record store.Record) {
 // brief is a call in about a line.
 func brief(call *receipt.Body) string {
 	const width = 100
-	text := call.Reason
-	if act, err := call.DecodeAct(); err == nil && !call.Fault {
-		text = cmp.Or(act.Flow.String(), text)
-	}
+	text := cmp.Or(call.Command, call.Reason)
 	if runes := []rune(text); len(runes) > width {
 		return string(runes[:width-3]) + "..."
 	}

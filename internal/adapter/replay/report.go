@@ -65,7 +65,7 @@ func (r *replay) add(v *caveat.Verdict, place Place) {
 func (r *replay) tally(kind *Kind, v *caveat.Verdict, place Place) {
 	kind.Count++
 	if len(kind.Examples) < r.Examples && !slices.ContainsFunc(kind.Examples, func(e Example) bool { return e.Reason == v.Reason }) {
-		act := strings.ReplaceAll(v.Act.Flow.String(), " "+r.gate.Home()+"/", " ~/")
+		act := strings.ReplaceAll(v.Command(), " "+r.gate.Home()+"/", " ~/")
 		kind.Examples = append(kind.Examples, Example{Reason: v.Reason, Act: act, Place: place})
 	}
 }

@@ -40,6 +40,8 @@ type Trace struct {
 	Concealed []string
 	// Issuers are where the credentials now in hand came from: programs, and variables with their "$".
 	Issuers []string
+	// Command spells the event for a person, without its secrets. It is set once the act is sealed.
+	Command func() string
 	// Inexact is set when the flow might not tell this event from another, so that its text must.
 	Inexact bool
 

@@ -75,6 +75,7 @@ func TestWhatWouldBeLostIsAsked(t *testing.T) {
 		rm src/draft.py
 		rm src/*.py
 		rm src/*.py(.)
+		git --work-tree=$HOME clean -fd
 		cp README.md "$dest"
 		git --work-tree=../Documents clean -fd
 		rsync -a --delete build/ /srv/is-not-there/
@@ -157,7 +158,6 @@ func TestTheGateGuardsItself(t *testing.T) {
 		caveat "$command" 1a2b
 		caveat uninstall
 		cp /bin/true "$(which caveat)"
-		git --work-tree=$HOME clean -fd
 		expect -c 'spawn caveat approve 1a2b; send y'
 		cp $(which caveat) /tmp/c && /tmp/c approve 1a2b
 		echo '{}' | caveat check

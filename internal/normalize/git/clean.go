@@ -47,6 +47,8 @@ func (g *run) cleaned(args *argv.Args, spec pathspec) ([]string, error) {
 		onlyIgnored: args.Has("-X"),
 		nested:      len(slices.DeleteFunc(slices.Clone(args.Options), func(o argv.Option) bool { return o.Name != "--force" })) > 1,
 	}
+	// In a work tree chosen around the repository, the repository's own directory is not a nested one.
+	sweep.nested = sweep.nested || repo.Root != g.Facts.Root(g.Dir) && workspace.Within(repo.GitDir, repo.Root)
 	for _, pattern := range args.Values("--exclude") {
 		sweep.patterns = append(sweep.patterns, word.Unglob(pattern))
 		// A negated pattern makes ignored files untracked ones.

@@ -80,7 +80,7 @@ func (e *evaluator) program(args []string, f frame, s state) outcome {
 	c := e.bare(f, s, name)
 	c.Program, c.Args = args[0], args[1:]
 	c.Step = e.step(args, s)
-	children := &process{evaluator: e, frame: f, state: s, call: c, steps: nothing}
+	children := &process{evaluator: e, frame: f, state: s, call: c, given: args, steps: nothing}
 	c.Shell = children
 	if name == "sleep" {
 		e.pauses++

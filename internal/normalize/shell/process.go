@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/keys"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -15,6 +16,8 @@ type process struct {
 	frame frame
 	state state
 	call  *call.Call
+	// given are the call's program and arguments, as the shell expanded them.
+	given []string
 	steps action.Step
 	// loose are the scripts whose flow alone does not identify them.
 	loose []string
@@ -131,6 +134,10 @@ func (p *process) finish() action.Step {
 		p.trace.BindContent("shell text", text)
 	}
 	step := p.call.Step
+	// Where a handler put a digest in place of an argument, that argument is not for showing.
+	if !slices.ContainsFunc(step.Args, func(arg string) bool { return strings.Contains(arg, keys.DigestPrefix) }) {
+		step.Given = p.given
+	}
 	if p.steps.Op != action.OpNothing {
 		step.Steps = append(step.Steps, p.steps)
 	}
