@@ -52,7 +52,11 @@ func (e *evaluator) builtin(args []string, f frame, s state) (outcome, bool) {
 		if name == "set" && len(rest) == 0 {
 			e.print(f, s, word.Data+word.Mixed)
 		}
-		return succeeds(e.configure(name, rest, f, s), e.setting(args, s)), true
+		result := succeeds(e.configure(name, rest, f, s), e.setting(args, s))
+		if name != "set" {
+			result.failed = result.ok
+		}
+		return result, true
 	case "wait":
 		e.pauses++
 		return either([]state{s}, e.setting(args, s)), true
@@ -180,18 +184,16 @@ func (e *evaluator) leave(args []string, f frame, s state) outcome {
 	if name != "continue" {
 		e.escapes++
 	}
-	gather := f.broken
-	if name == "return" {
-		gather = f.returned
-	}
 	step := e.setting(args, s)
 	switch {
 	case name == "exit" || name == "logout":
 		e.exiting(s)
-	case gather == nil: // outside a function or loop, it is an error and the shell goes on
+	case name == "return" && f.returned != nil:
+		*f.returned = union(*f.returned, []state{s})
+	case name != "return" && f.loop != nil:
+		f.loop.leave(s, name == "break", len(args) > 1)
+	default: // outside a function or loop, it is an error and the shell goes on
 		return either([]state{s}, step)
-	default:
-		*gather = union(*gather, []state{s})
 	}
 	return either(unreachable([]state{s}), step)
 }

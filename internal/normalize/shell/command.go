@@ -24,7 +24,7 @@ func (e *evaluator) simple(c *syntax.CallExpr, f frame, s state) outcome {
 		if values := x.assignment(a); len(args) == 0 {
 			x.state = e.assign(f, x.state, a.Name.Value, values...)
 		} else {
-			x.state = e.set(x.state, variable{a.Name.Value, values, exported})
+			x.state = e.set(x.state, variable{name: a.Name.Value, values: values, reach: exported})
 		}
 	}
 	if len(args) == 0 {

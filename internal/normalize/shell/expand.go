@@ -183,7 +183,7 @@ func (x *expansion) literal(text string, mode quoting) string {
 		}
 		return word.Glob(text)
 	case plain:
-		return word.Unglob(word.Glob(text))
+		return word.Unglob(word.Glob(strings.ReplaceAll(text, ":~/", ":"+x.scalar("HOME")+"/")))
 	case quoted:
 		return unescape(text, "$`\\\"")
 	default:

@@ -13,19 +13,39 @@ import (
 // maxMatches is how many matches of a glob a loop visits one by one. Past it, the pattern stands for them all.
 const maxMatches = 64
 
+// A loop gathers the states that leave one of its passes early.
+type loop struct {
+	broken, continued []state
+	outer             *loop
+}
+
+// leave takes a state out of the pass. With a count, any of the loops around it may be the one meant.
+func (l *loop) leave(s state, breaks, counted bool) {
+	for ; l != nil; l = l.outer {
+		if breaks || counted {
+			l.broken = union(l.broken, []state{s})
+		}
+		if !breaks {
+			l.continued = union(l.continued, []state{s})
+		}
+		if !counted {
+			return
+		}
+	}
+}
+
 // repeat evaluates a body that runs an unknown number of times. Two passes see what one leaves
 // for the next; if that still changes, a third runs with whatever changes unknown.
 func (e *evaluator) repeat(f frame, states []state, endless bool, body func(frame, []state) outcome) outcome {
-	var broken []state
 	inner := f.branch()
-	inner.broken = &broken
+	inner.loop = &loop{outer: f.loop}
 	escapes, pauses, backgrounds := e.escapes, e.pauses, e.backgrounds
 	first := body(inner, states)
 	if endless && e.backgrounds > backgrounds && e.escapes == escapes && e.pauses == pauses {
 		e.runaway(f, states[0], "starts processes in a loop that never ends")
 	}
 	for pass, last := 2, first; pass <= 3; pass++ {
-		reached := union(states, union(last.after(), broken))
+		reached := union(states, union(last.after(), union(inner.loop.broken, inner.loop.continued)))
 		if slices.Equal(reached, states) {
 			break
 		}
@@ -77,7 +97,7 @@ func neverEnds(c *syntax.WhileClause) bool {
 
 func (e *evaluator) forClause(c *syntax.ForClause, f frame, s state) outcome {
 	x := e.expansion(f, s)
-	loop, overWords := c.Loop.(*syntax.WordIter)
+	words, overWords := c.Loop.(*syntax.WordIter)
 	if !overWords {
 		x.effectsOf(c.Loop)
 		endless := c.Loop.(*syntax.CStyleLoop).Cond == nil
@@ -86,19 +106,18 @@ func (e *evaluator) forClause(c *syntax.ForClause, f frame, s state) outcome {
 		return result
 	}
 	items := x.positional()
-	if loop.InPos.IsValid() || loop.Lparen.IsValid() {
-		items = e.matches(f, x.state, x.fields(loop.Items))
+	if words.InPos.IsValid() || words.Lparen.IsValid() {
+		items = e.matches(f, x.state, x.fields(words.Items))
 	}
 	states := []state{x.state}
 	if len(items) == 0 {
 		items, states = []string{word.Name}, unreachable(states)
 	}
-	names := loop.Names
-	if loop.Name != nil {
-		names = []*syntax.Lit{loop.Name}
+	names := words.Names
+	if words.Name != nil {
+		names = []*syntax.Lit{words.Name}
 	}
-	var broken []state
-	f.broken = &broken
+	f.loop = &loop{outer: f.loop}
 	steps := []action.Step{x.captures}
 	for _, item := range items {
 		pass := func(f frame, states []state) outcome {
@@ -116,8 +135,10 @@ func (e *evaluator) forClause(c *syntax.ForClause, f frame, s state) outcome {
 		} else {
 			result = e.repeat(f, states, false, pass)
 		}
-		states, steps, broken = union(result.after(), broken), append(steps, result.step), nil
+		states, steps = union(result.after(), f.loop.continued), append(steps, result.step)
+		f.loop.continued = nil
 	}
+	states = union(states, f.loop.broken)
 	if !live(states) {
 		states = []state{x.state}
 	}

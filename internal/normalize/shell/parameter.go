@@ -40,7 +40,8 @@ func (x *expansion) parameter(out *splitter, p *syntax.ParamExp, mode quoting) {
 		if i > 0 && (separate || mode == unquoted) {
 			out.end()
 		} else if i > 0 {
-			out.add(" ")
+			separators := x.scalar("IFS")
+			out.add(string([]rune(separators)[:min(1, len(separators))]))
 		}
 		x.value(out, x.edited(p, value), mode)
 	}

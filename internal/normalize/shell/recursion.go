@@ -64,7 +64,7 @@ func (e *evaluator) callFunction(called *function, args []string, f frame, s sta
 	}
 	var returned []state
 	var locals []string
-	f.returned, f.locals, f.broken = &returned, &locals, nil
+	f.returned, f.locals, f.loop = &returned, &locals, nil
 	result := e.statement(called.body, f, []state{entry})
 	leave := func(states []state) []state {
 		var left []state

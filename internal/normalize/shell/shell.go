@@ -81,9 +81,10 @@ type frame struct {
 
 	depth  int
 	active *activation
-	// returned and broken gather the states that leave a function or a loop early.
-	returned, broken *[]state
-	locals           *[]string
+	// returned gathers the states that leave a function early.
+	returned *[]state
+	loop     *loop
+	locals   *[]string
 }
 
 // An output gathers what statements print.

@@ -50,6 +50,7 @@ func TestHarmIsFoundInEveryConstruct(t *testing.T) {
 		trap 'HARM' EXIT
 		trap 'rm -rf "$d"' EXIT; d=~/Documents
 		f() { HARM; }; f
+		for d in ~/Documents build; do break; done; rm -rf $d
 		d=build; trap 'rm -rf $d' EXIT; if tool; then d=~/Documents; exit; fi
 		function f { rm -rf "$@"; }; f build ~/Documents
 		f() { local d=build; }; d=~/Documents; f; rm -rf $d
@@ -87,6 +88,8 @@ func TestHarmIsFoundInEveryConstruct(t *testing.T) {
 		eval 'HARM'
 		x='HARM'; eval "$x"
 		echo 'HARM' | sh
+		echo '\HARM' | sh
+		echo 'true\nHARM' | sh
 		printf '%s\n' 'HARM' | bash -s
 		echo cm0gLXJmIH4vRG9jdW1lbnRz | base64 -d | bash
 		bash <<< 'HARM'

@@ -32,8 +32,9 @@ type state struct {
 type variable struct {
 	name string
 	// values has one element for a scalar, and none for an unset variable.
-	values []string
-	reach  reach
+	values   []string
+	reach    reach
+	readonly bool
 }
 
 // A reach says how far a variable is seen.
@@ -76,7 +77,7 @@ func (s state) variable(name string) (variable, bool) {
 func (s state) with(v variable) state {
 	i, found := s.find(v.name)
 	old := s.all()
-	if found && old[i].reach == v.reach && slices.Equal(old[i].values, v.values) {
+	if found && old[i].reach == v.reach && old[i].readonly == v.readonly && slices.Equal(old[i].values, v.values) {
 		return s
 	}
 	if len(old) > maxVariables {

@@ -119,7 +119,7 @@ func (e *evaluator) command(command syntax.Command, f frame, states []state) out
 
 // subshell returns the frame for statements that cannot leave the enclosing function or loop.
 func (f frame) subshell() frame {
-	f.returned, f.broken, f.locals = nil, nil, nil
+	f.returned, f.loop, f.locals = nil, nil, nil
 	return f
 }
 

@@ -104,6 +104,9 @@ func (x *expansion) positional() []string {
 // assign sets a shell variable.
 func (e *evaluator) assign(f frame, s state, name string, values ...string) state {
 	v, known := s.variable(name)
+	if v.readonly {
+		values = []string{word.Derived(slices.Concat(v.values, values)...)}
+	}
 	v.values = values
 	if s.allexport {
 		v.reach = exported
@@ -193,7 +196,10 @@ func (x *expansion) assignment(a *syntax.Assign) []string {
 	case a.Append && a.Array != nil:
 		return slices.Concat(old, values)
 	case a.Append:
-		return []string{x.spend(x.scalar(a.Name.Value) + values[0])}
+		values[0] = x.spend(x.scalar(a.Name.Value) + values[0])
+	}
+	if old := x.lookup(a.Name.Value); a.Array == nil && len(old) > 1 { // only the first element changes
+		return append(values, old[1:]...)
 	}
 	return values
 }
@@ -272,8 +278,12 @@ func (d *declarer) declare(name string, values []string, assigns bool) {
 	if assigns {
 		d.state = d.assign(d.frame, d.state, name, values...)
 	}
-	if v, known := d.state.variable(name); known && (d.variant == "export" || has("x")) {
-		v.reach = exported
+	if v, known := d.state.variable(name); known {
+		if d.variant == "export" || has("x") {
+			v.reach = exported
+		}
+		// A local one goes with its function, and may then be declared again.
+		v.readonly = v.readonly || d.variant == "readonly" || has("r") && d.frame.locals == nil
 		d.state = d.state.with(v)
 	}
 }

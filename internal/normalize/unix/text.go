@@ -35,9 +35,14 @@ func echo(c *call.Call) {
 		args, letters = args[1:], letters+args[0]
 	}
 	text := strings.Join(args, " ")
-	// sh and zsh read escapes even without -e, and that is the reading that can hide a command.
-	if strings.Contains(text, `\`) && (strings.Contains(letters, "e") || !strings.ContainsAny(text, `"'`)) {
-		text = formatted("%b", []string{text})
+	if strings.Contains(text, `\`) {
+		switch escaped := formatted("%b", []string{text}); {
+		case strings.Contains(letters, "e"):
+			text = escaped
+		case escaped != text && !strings.ContainsAny(text[:1], "{["):
+			// Bash keeps escapes, while sh and zsh read them. Unless it is JSON, either could be run.
+			text += "\n" + escaped
+		}
 	}
 	if !strings.Contains(letters, "n") {
 		text += "\n"

@@ -2,8 +2,8 @@ package unix
 
 import (
 	"slices"
+	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
@@ -39,39 +39,58 @@ func xargs(c *call.Call) {
 		marker = given
 	}
 	items := splitItems(text, args, marker != "")
-	batch, _ := args.Value("--max-args")
-	if marker == "" && batch != "1" && !args.Has("-L", "--max-lines") {
-		c.Exec(call.Child{Args: slices.Concat(command, items), NoStdin: true})
+	if marker != "" {
+		for _, item := range items {
+			c.Exec(call.Child{Args: substitute(command, marker, item), NoStdin: true})
+		}
 		return
 	}
-	if marker == "" && len(items) > 1 && batch != "1" {
+	batch, _ := args.Value("--max-args")
+	size, err := strconv.Atoi(batch)
+	if err != nil || size < 1 || len(items) == 0 {
 		c.Exec(call.Child{Args: slices.Concat(command, items), NoStdin: true})
+		size = 1
+		if !args.Has("-L", "--max-lines") { // where lines end is not followed, so each item may also be alone
+			return
+		}
 	}
-	for _, item := range items {
-		c.Exec(call.Child{Args: substitute(command, marker, item), NoStdin: true})
+	for chunk := range slices.Chunk(items, size) {
+		c.Exec(call.Child{Args: slices.Concat(command, chunk), NoStdin: true})
 	}
 }
 
+// splitItems splits input as xargs does: quotes and backslashes count unless a delimiter is given.
 func splitItems(text string, args *argv.Args, byLine bool) []string {
-	delimiter, delimited := args.Value("--delimiter")
-	exact := delimited || args.Has("--null")
-	if !exact && strings.ContainsAny(text, `"'\`) && !byLine {
-		text = strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(text)
+	if delimiter, delimited := args.Value("--delimiter"); delimited || args.Has("--null") {
+		return strings.FieldsFunc(text, func(r rune) bool { return r == 0 || r == '\n' || delimiter == string(r) })
 	}
-	items := strings.FieldsFunc(text, func(r rune) bool {
-		return r == 0 || r == '\n' || delimiter == string(r) || !exact && !byLine && unicode.IsSpace(r)
-	})
-	if len(items) == 0 && (byLine || args.Has("--max-args", "-L", "--max-lines")) {
-		return []string{word.Unknown}
+	var items []string
+	var item strings.Builder
+	var quote byte
+	for i := 0; i <= len(text); i++ {
+		switch {
+		case i == len(text) || text[i] == '\n' || quote == 0 && (text[i] == ' ' || text[i] == '\t') && (!byLine || item.Len() == 0):
+			if item.Len() > 0 {
+				items = append(items, item.String())
+			}
+			item.Reset()
+			quote = 0
+		case quote == 0 && (text[i] == '"' || text[i] == '\''):
+			quote = text[i]
+		case quote != 0 && text[i] == quote:
+			quote = 0
+		case quote == 0 && text[i] == '\\' && i+1 < len(text):
+			i++
+			item.WriteByte(text[i])
+		default:
+			item.WriteByte(text[i])
+		}
 	}
 	return items
 }
 
-// substitute puts the item where the marker is, or at the end if there is no marker.
+// substitute puts the item wherever the marker is.
 func substitute(command []string, marker, item string) []string {
-	if marker == "" {
-		return append(slices.Clone(command), item)
-	}
 	args := make([]string, len(command))
 	for i, arg := range command {
 		args[i] = strings.ReplaceAll(arg, marker, item)
