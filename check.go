@@ -29,6 +29,7 @@ func (g *Gate) Check(event Event) (v Verdict) {
 	case g.ledger == nil:
 		return refuse(v, errors.New("the gate was opened read-only, so it can only explain"))
 	case event.Kind == action.KindPrompt:
+		g.noteAgent(&event)
 		body := g.origin(&event)
 		body.Text = g.digest(event.Text)
 		return acknowledge(g.ledger().Prompt(body))
@@ -45,9 +46,12 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	if secretAt(v.workspace) >= 0 {
 		body.Workspace = g.digest(v.workspace)
 	}
-	written, err := g.ledger().Call(ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks})
+	written, err := g.ledger().Call(governed(event, body, &v))
 	g.policies.Remember()
-	if v.Observes() {
+	if !body.Decision.Proceeds() {
+		g.noteAgent(event)
+	}
+	if body.Depth == receipt.Observed {
 		v = observed(v)
 		if err == nil {
 			v.Receipt = written.ID()
@@ -69,6 +73,12 @@ func (g *Gate) checkCall(event *Event) Verdict {
 		v.Approval, v.Reason = request.ID(), "A person denied this. "+v.Reason
 		v.Advice = "Do not retry it or reach the same end another way. Carry on without it, or ask the user what they want. " +
 			"Only they can change their answer, with " + g.approveCommand(v.Approval) + " in their own terminal."
+	case body.Authority == receipt.ByQuarantine:
+		v.Reason, v.Advice = body.Reason, "Nobody can approve it until a person ends the quarantine. Tell the user, and do not work around it."
+	case !body.Panel.IsZero():
+		v.Approval = request.ID()
+		v.Advice = strings.TrimSpace(fmt.Sprintf("%s It needs %d approvers. Ask the user to have each run %s in their own terminal, "+
+			"then retry the same command unchanged. Do not run that yourself, and do not work around this.", v.Advice, v.Approvers, g.approveCommand(v.Approval)))
 	case !request.IsZero():
 		v.Approval = request.ID()
 		v.Advice = strings.TrimSpace(v.Advice + " Ask the user to run " + g.approveCommand(v.Approval) +

@@ -120,6 +120,9 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 	if len(rules.Layers) > 0 {
 		question.Unlisted, question.Copied, question.Aliases = unlisted(trace, &act), trace.Origins(), trace.Aliases
 	}
+	if history != nil {
+		v.basePolicy, v.managed, v.approvers = b.regime("").version, b.base.Has(policy.Organisation), rules.Approvers
+	}
 	if err := v.apply(rules, &question); err != nil {
 		return b.fault(event, err)
 	}

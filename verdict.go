@@ -53,6 +53,12 @@ type Verdict struct {
 	destination string
 	// held has the index of each action that may not proceed. A denial follows these.
 	held []int
+	// basePolicy is the digest of the policy outside any repository.
+	basePolicy string
+	// managed says that an organisation has a layer in the policy.
+	managed bool
+	// approvers are the keys of those who may sign under dual control.
+	approvers []string
 	// marks are what the act adds to its session's history if it runs.
 	marks []workspace.Mark
 }

@@ -76,6 +76,8 @@ type Event struct {
 	Adapter string `json:"-"`
 	// Fault is why the adapter could not read the call. The gate refuses such an event, on record.
 	Fault string `json:"-"`
+	// Program names the agent's executable, where that runs the gate as a hook.
+	Program string `json:"-"`
 	// Misshapen says that the runtime sent the event in a shape that the adapter does not know.
 	Misshapen bool `json:"-"`
 	// Gist, unless empty, stands for Content and Arguments when a result is compared with its call.

@@ -22,11 +22,26 @@ const (
 	Denial    Kind = "denial"
 	Redaction Kind = "redaction"
 	Incident  Kind = "incident"
+	// An Endorsement is an approver's signature that leaves its request short of its quorum.
+	Endorsement Kind = "endorsement"
+
+	PolicyChange Kind = "policy"
+	Pause        Kind = "pause"
+	Resumption   Kind = "resume"
+	Quarantine   Kind = "quarantine"
+	// A Release ends a quarantine.
+	Release Kind = "release"
 )
 
 // Erasable reports whether a body of this kind may be erased. The others hold no text from an
-// event, and a verifier needs them to account for what is missing.
-func (k Kind) Erasable() bool { return k != Redaction && k != Incident }
+// event, and account for what is missing or was not enforced.
+func (k Kind) Erasable() bool {
+	switch k {
+	case Redaction, Incident, PolicyChange, Pause, Resumption, Quarantine, Release:
+		return false
+	}
+	return true
+}
 
 // An Authority says what settled a question that policy left to a person.
 type Authority string
@@ -35,6 +50,8 @@ type Authority string
 const (
 	ByLease  Authority = "lease"
 	ByDenial Authority = "denial"
+	// ByQuarantine means that nobody was asked, since the gate refuses every gated act.
+	ByQuarantine Authority = "quarantine"
 	// ByHost means that the host let the act proceed. Hosts do not say whether a person agreed.
 	ByHost Authority = "host"
 )
@@ -80,6 +97,9 @@ type Body struct {
 	// Request is the receipt that first asked about the act.
 	Request   Ref       `json:"request,omitzero"`
 	Authority Authority `json:"authority,omitzero"`
+	// Panel is set in a call under dual control, and Signatures in the answers to it.
+	Panel      Panel       `json:"panel,omitzero"`
+	Signatures []Signature `json:"signatures,omitempty"`
 
 	Approver    string    `json:"approver,omitzero"`
 	Expires     time.Time `json:"expires,omitzero"`
@@ -113,6 +133,8 @@ type Body struct {
 	Workspace   string `json:"workspace,omitzero"`
 	Destination string `json:"destination,omitzero"`
 	Policy      string `json:"policy,omitzero"`
+	// Replaces is the policy before a change.
+	Replaces string `json:"replaces,omitzero"`
 
 	Fingerprint string         `json:"fingerprint,omitzero"`
 	EffectKey   string         `json:"effect_key,omitzero"`

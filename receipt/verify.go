@@ -47,7 +47,7 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err
 func (e *Error) Unwrap() error { return e.Err }
 
 // Verify checks a bundle as it streams past. Beyond one batch of lines it keeps a bit for each
-// receipt. Its error is an [*Error].
+// receipt, and the approvers of each request under dual control. Its error is an [*Error].
 func Verify(bundle io.Reader, pins Pins) (Report, error) {
 	v := verifier{pins: pins, bundle: true}
 	return v.run(ReadLines(bundle))
@@ -72,6 +72,7 @@ type verifier struct {
 	report Report
 	// unexplained has a bit set for each erased receipt whose redaction is still to come.
 	unexplained big.Int
+	panels      panels
 
 	batch     []checked
 	batchSize int
@@ -85,6 +86,7 @@ type checked struct {
 }
 
 func (v *verifier) run(lines Lines) (Report, error) {
+	v.panels = panels{}
 	if err := v.read(lines); err != nil {
 		return Report{}, &Error{v.passed + 1, err}
 	}
@@ -189,7 +191,7 @@ func (v *verifier) flush() error {
 }
 
 func (v *verifier) follow(r *Receipt, body *Body) error {
-	if err := cmp.Or(v.checkPins(), v.tree.Add(r)); err != nil {
+	if err := cmp.Or(v.checkPins(), v.tree.Add(r), v.panels.follow(r, body)); err != nil {
 		return err
 	}
 	switch {

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/review"
+	"github.com/caveat-gate/caveat/internal/sshkey"
 )
 
 // atDesk makes a command's RunE out of work on the ledger that --dir and --home name.
@@ -18,7 +21,10 @@ func (a *app) atDesk(work func(desk review.Desk, cmd *cobra.Command, args []stri
 		if err != nil {
 			return err
 		}
-		return work(review.Desk{Order: a.order, Ledger: records, Out: cmd.OutOrStdout(), Home: gate.Home(), Reproduces: gate.Reproduces}, cmd, args)
+		return work(review.Desk{
+			Agent: sshkey.Agent(os.Getenv("SSH_AUTH_SOCK")),
+			Order: a.order, Ledger: records, Out: cmd.OutOrStdout(), Home: gate.Home(), Reproduces: gate.Reproduces,
+		}, cmd, args)
 	}
 }
 
@@ -42,7 +48,8 @@ func (a *app) approveCommand() *cobra.Command {
 		Use:   "approve ID",
 		Short: "Let a held act run once",
 		Long: `Approve shows a held act and asks for a y. The agent's retry of exactly that act may then run
-once, within ten minutes. It needs a terminal. The first few digits of the ID are enough.`,
+once, within ten minutes. It needs a terminal. The first few digits of the ID are enough.
+Under dual control each approver runs it, and signs with their key in ssh-agent.`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.atDesk(func(desk review.Desk, cmd *cobra.Command, args []string) error {
 			return desk.Approve(args[0], nextSession, cmd.InOrStdin())

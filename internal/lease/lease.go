@@ -40,6 +40,16 @@ type Entry struct {
 	// Since and Expires bound the time in which the state holds.
 	Since, Expires time.Time
 	Request        store.Record
+	// Endorsement is the latest that approvers have signed, while they fall short of the quorum.
+	Endorsement *receipt.Body
+}
+
+// Endorsed returns the signatures that an approval of that scope already has.
+func (e *Entry) Endorsed(nextSession bool) []receipt.Signature {
+	if e.Endorsement == nil || e.Endorsement.NextSession != nextSession {
+		return nil
+	}
+	return e.Endorsement.Signatures
 }
 
 // saved is an entry as its file has it.
@@ -49,6 +59,8 @@ type saved struct {
 	Expires int64        `json:"expires"`
 	Digest  receipt.Hash `json:"digest"`
 	Offset  int64        `json:"offset"`
+	// Endorsed is the offset of an endorsement, which is never the log's first receipt.
+	Endorsed int64 `json:"endorsed,omitzero"`
 }
 
 // A Book is the entries of one state directory.
@@ -101,7 +113,7 @@ func (e *Entry) fits(call *receipt.Body) bool {
 	// A clock that was set back must not stretch a lease.
 	early := e.State == Granted && time.Now().Before(e.Since)
 	return !early && asked.Fingerprint == call.Fingerprint && asked.Policy == call.Policy &&
-		asked.Actor == call.Actor && asked.Destination == call.Destination
+		asked.Actor == call.Actor && asked.Destination == call.Destination && asked.Panel.Quorum == call.Panel.Quorum
 }
 
 // load returns the entry in a slot, or nil if it has lapsed or its receipt is gone.
@@ -116,7 +128,13 @@ func loadFrom(folder store.Folder, log *store.Log, slot string) *Entry {
 	if err != nil || request.Digest != file.Digest || request.Erased() {
 		return nil
 	}
-	return &Entry{file.State, time.UnixMilli(file.Since), time.UnixMilli(file.Expires), request}
+	entry := &Entry{State: file.State, Since: time.UnixMilli(file.Since), Expires: time.UnixMilli(file.Expires), Request: request}
+	if file.Endorsed > 0 {
+		if signed, err := log.At(file.Endorsed); err == nil && signed.Says.Request == request.Ref {
+			entry.Endorsement = signed.Says
+		}
+	}
+	return entry
 }
 
 // Of returns the entry of a request, or nil if it was spent, was replaced or has lapsed.

@@ -19,9 +19,9 @@ func (b Book) Settle(tx *store.Tx, last store.Record) error {
 		// Whichever lease was spent, the session's own question has had its answer.
 		return cmp.Or(b.folder.Remove(sessionSlot(says)), b.release(nextSlot(says), says.Request), b.folder.Sync())
 	case last.Kind == receipt.Call && says.Decision == action.Ask && !says.Expires.IsZero():
-		return b.withRequest(tx, says, func(request store.Record) error {
-			return b.save(sessionSlot(says), Pending, request, says.Time, says.Expires)
-		})
+		return b.amend(tx, says, func(file *saved) { file.Expires = says.Expires.UnixMilli() })
+	case last.Kind == receipt.Endorsement:
+		return b.amend(tx, says, func(file *saved) { file.Endorsed = last.Offset })
 	case last.Kind == receipt.Approval, last.Kind == receipt.Denial:
 		return b.withRequest(tx, says, func(request store.Record) error { return b.answer(tx, request, last) })
 	case last.Kind == receipt.Incident && says.Incident == receipt.Collision:
@@ -43,6 +43,19 @@ func (b Book) withRequest(tx *store.Tx, says *receipt.Body, change func(store.Re
 		return change(request)
 	}
 	return nil
+}
+
+// amend changes the entry of the request that a receipt refers to.
+func (b Book) amend(tx *store.Tx, says *receipt.Body, change func(*saved)) error {
+	return b.withRequest(tx, says, func(request store.Record) error {
+		for _, slot := range slots(request) {
+			if file := new(saved); b.folder.Load(slot, file) && file.Digest == request.Digest {
+				change(file)
+				return b.folder.Save(slot, file)
+			}
+		}
+		return nil
+	})
 }
 
 func (b Book) answer(tx *store.Tx, request, answer store.Record) error {

@@ -55,6 +55,9 @@ func notOpen(id string) error {
 // Approve grants a lease on a request, and returns when it expires. With nextSession, any one
 // session of the same actor in the same workspace may spend it.
 func (l *Ledger) Approve(request store.Record, nextSession bool) (time.Time, error) {
+	if !request.Says.Panel.IsZero() {
+		return time.Time{}, fmt.Errorf("request %s is under dual control, so its approvers must sign it", request.ID())
+	}
 	body := &receipt.Body{NextSession: nextSession}
 	err := l.answer(request, receipt.Approval, body, lease.Life)
 	return body.Expires, err

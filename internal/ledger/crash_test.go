@@ -156,6 +156,8 @@ func TestCutLogIsDetectedAndThenAdmitted(t *testing.T) {
 		if point != "" {
 			f.crash(point, func(f fixture) { f.pass("b") })
 		}
+		f.expect(action.Block, f.push())
+		check(f.EndQuarantine(must(f.Standing()).Quarantine))
 		f.expect(action.Ask, f.push())
 		if lost := f.verified().Lost; lost < 2 {
 			t.Errorf("crash at %q: %d receipts are admitted lost", point, lost)

@@ -17,6 +17,10 @@ type Call struct {
 	Marks []workspace.Mark
 	// HostAsks says that the host will put a question to a person in its own prompt.
 	HostAsks bool
+	// BasePolicy digests the policy that holds outside any repository.
+	BasePolicy string
+	// Pausable says that a pause lets the act through, and Quarantined that its posture is quarantine.
+	Pausable, Quarantined bool
 }
 
 // A hostedCall is what the closure of a call needs, if the host lets it proceed.
@@ -25,29 +29,21 @@ type hostedCall struct {
 	Marks   string      `json:"marks,omitzero"`
 }
 
-// Call records a call. Where policy asks, a lease turns the body's decision to allow and a denial
-// turns it to block; otherwise a request is opened, or the open one is named.
+// Call records a call. Where policy asks, a lease turns the body's decision to allow, and a denial or
+// a quarantine turns it to block; otherwise a request is opened, or the open one is named. A pause
+// turns its depth to observed.
 func (l *Ledger) Call(call Call) (store.Record, error) {
 	written, err := l.record(func(tx *store.Tx) (store.Record, error) {
-		held := call.Decision == action.Ask && !call.Fault && call.Depth != receipt.Observed
-		if held {
-			entry := l.leases.Find(&tx.Log, call.Body)
-			if collides(entry, call.Body) && entry.State != lease.Denied {
-				// The incident voids the entry, and the call is then asked about anew.
-				if _, err := tx.Append(receipt.Incident, incident(receipt.Collision, entry.Request)); err != nil {
-					return store.Record{}, err
-				}
-				entry = nil
-			}
-			applyEntry(call.Body, entry)
+		if err := l.govern(tx, &call); err != nil {
+			return store.Record{}, err
 		}
 		written, err := tx.Append(receipt.Call, call.Body)
-		if err == nil && held && call.Decision == action.Ask && call.HostAsks && call.Call != "" {
-			// Without this file the closure merely leaves the request to lapse.
-			_ = l.hosted.Save(store.Name(call.Session, call.Call), &hostedCall{RequestOf(written), encodeMarks(call.Marks)})
-		}
 		if err != nil {
 			return written, err
+		}
+		if call.asks() && call.HostAsks && call.Call != "" {
+			// Without this file the closure merely leaves the request to lapse.
+			_ = l.hosted.Save(store.Name(call.Session, call.Call), &hostedCall{RequestOf(written), encodeMarks(call.Marks)})
 		}
 		return written, raise(tx, written)
 	})
@@ -55,6 +51,40 @@ func (l *Ledger) Call(call Call) (store.Record, error) {
 		l.remember(call.Session, encodeMarks(call.Marks))
 	}
 	return written, err
+}
+
+func (c *Call) asks() bool {
+	return c.Decision == action.Ask && !c.Fault && c.Depth != receipt.Observed
+}
+
+// govern applies to a call what people have said, of the whole gate and of this act.
+func (l *Ledger) govern(tx *store.Tx, call *Call) error {
+	standing, err := l.standingFor(tx, call)
+	if err != nil {
+		return err
+	}
+	if call.Quarantined {
+		standing.Quarantine = "that is its posture"
+	}
+	if standing.Paused() && call.Pausable {
+		call.Depth = receipt.Observed
+	}
+	// A posture that only observes has promised to stop nothing, unless a person says otherwise.
+	if standing.Quarantine != "" && (call.asks() || standing.Quarantine == byPerson && !call.Decision.Proceeds() && call.Passed()) {
+		call.Decision, call.Authority, call.Depth = action.Block, receipt.ByQuarantine, receipt.Inline
+		call.Reason += " The gate is in quarantine, because " + standing.Quarantine + "."
+	}
+	if !call.asks() {
+		return nil
+	}
+	entry := l.leases.Find(&tx.Log, call.Body)
+	if collides(entry, call.Body) && entry.State != lease.Denied {
+		// The incident voids the entry, and the call is then asked about anew.
+		_, err = tx.Append(receipt.Incident, incident(receipt.Collision, entry.Request))
+		return err
+	}
+	applyEntry(call.Body, entry)
+	return nil
 }
 
 func applyEntry(call *receipt.Body, entry *lease.Entry) {

@@ -3,6 +3,7 @@
 package ledger
 
 import (
+	"cmp"
 	"path/filepath"
 	"time"
 
@@ -19,6 +20,8 @@ type Ledger struct {
 	leases lease.Book
 	// sessions holds each session's marks, and hosted the calls that a host is asking about.
 	sessions, hosted store.Folder
+	// standing holds the [Standing], and agents the processes that have run a hook.
+	standing, agents store.Folder
 	keys             *keys.Keys
 	// fault is why nothing can be recorded, if that was known from the start.
 	fault error
@@ -30,6 +33,7 @@ func New(dir string, keys *keys.Keys, fault error) *Ledger {
 	l := &Ledger{
 		dir: dir, leases: lease.Open(dir), keys: keys, fault: fault,
 		sessions: store.Folder(filepath.Join(dir, "sessions")), hosted: store.Folder(filepath.Join(dir, "hosted")),
+		standing: store.Folder(filepath.Join(dir, "standing")), agents: store.Folder(filepath.Join(dir, "agents")),
 	}
 	l.store = store.New(dir, keys, l.settle)
 	return l
@@ -49,7 +53,7 @@ func (l *Ledger) settle(tx *store.Tx, last store.Record) error {
 	if last.Kind == receipt.Redaction {
 		return l.erase(tx, last.Says.Erases)
 	}
-	return l.leases.Settle(tx, last)
+	return cmp.Or(l.leases.Settle(tx, last), l.settleStanding(last))
 }
 
 // record puts an event on record, or else notes the gap.
@@ -88,7 +92,9 @@ func (l *Ledger) tidy() {
 		return
 	}
 	deadline := time.Now().Add(tidyBudget)
-	for folder, life := range map[store.Folder]time.Duration{l.sessions: sessionLife, l.hosted: lease.PendingLife, l.leases.Denials(): lease.DenialLife} {
+	for folder, life := range map[store.Folder]time.Duration{
+		l.sessions: sessionLife, l.agents: sessionLife, l.hosted: lease.PendingLife, l.leases.Denials(): lease.DenialLife,
+	} {
 		names, _ := folder.Names()
 		for _, name := range names {
 			if time.Now().Before(deadline) && folder.Older(name, life) {

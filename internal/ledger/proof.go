@@ -2,8 +2,10 @@ package ledger
 
 import (
 	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/receipt"
@@ -43,11 +45,23 @@ func (l *Ledger) Verify(pins receipt.Pins) (report receipt.Report, err error) {
 		return report, fmt.Errorf("the key of %s is %x, not the pinned one", l.dir, []byte(l.Key()))
 	}
 	err = l.store.Read(func(log *store.Log) (err error) {
-		pins := receipt.Pins{Key: l.Key(), Checkpoints: append([]receipt.Checkpoint{log.Checkpoint}, pins.Checkpoints...)}
+		own := receipt.Pins{Key: l.Key(), Checkpoints: []receipt.Checkpoint{log.Checkpoint}}
+		pins := receipt.Pins{Key: own.Key, Checkpoints: slices.Concat(own.Checkpoints, pins.Checkpoints)}
 		if report, err = receipt.VerifyLog(log.Lines(0), pins); err != nil {
+			l.suspect(log, own, len(pins.Checkpoints) > 1, err)
 			return fmt.Errorf("%s does not verify: %w", l.store.Path(), err)
 		}
 		return nil
 	})
 	return report, err
+}
+
+// suspect starts a quarantine if a failure to verify is the log's own. A pin may just be mistyped.
+func (l *Ledger) suspect(log *store.Log, own receipt.Pins, pinned bool, err error) {
+	if pinned {
+		_, err = receipt.VerifyLog(log.Lines(0), own)
+	}
+	if failure, ok := errors.AsType[*receipt.Error](err); ok {
+		l.noteFailure(failure.Line)
+	}
 }

@@ -1,10 +1,8 @@
 package review
 
 import (
-	"bufio"
-	"errors"
+	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/term"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/lease"
@@ -39,6 +36,7 @@ func (d Desk) Approvals(all, asJSON bool) error {
 		p.field("Score", strconv.Itoa(call.Score.Total))
 		p.field("Workspace", call.Workspace)
 		p.field("Session", strings.TrimSpace(call.Actor+" "+call.Session))
+		p.field("Approvers", signatories(entry))
 		p.field("Asked", stamp(call.Time))
 		p.field("Until", stamp(entry.Expires))
 		p.printf("\n")
@@ -69,18 +67,20 @@ func (p *page) requests(entries []*lease.Entry) error {
 
 // Approve shows the act of a request at a terminal, and grants a lease on it if the person types y.
 func (d Desk) Approve(id string, nextSession bool, in io.Reader) error {
-	if file, ok := in.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		return errors.New("approve needs a terminal, so that a person sees the act; run it yourself, outside the agent and without a pipe")
+	if err := d.Attended(in); err != nil {
+		return err
 	}
-	return d.confirm(id, nextSession, in)
-}
-
-func (d Desk) confirm(id string, nextSession bool, in io.Reader) error {
 	entry, err := d.Ledger.Request(id)
 	if err != nil {
 		return err
 	}
 	call, p := entry.Request.Says, newPage(d.Out)
+	var who approver
+	if !call.Panel.IsZero() {
+		if who, err = d.approverFor(entry, nextSession); err != nil {
+			return err
+		}
+	}
 	p.printf("Request %s, asked %s", entry.Request.ID(), stamp(call.Time))
 	if entry.State != lease.Pending {
 		p.printf(" and %s %s", entry.State, stamp(entry.Since))
@@ -91,26 +91,31 @@ func (d Desk) confirm(id string, nextSession bool, in io.Reader) error {
 		return err
 	}
 	p.act(call, act)
+	if !call.Panel.IsZero() {
+		p.field("Approvers", signatories(entry), "you sign as "+who.Name())
+	}
 	scope := "in that session"
 	if nextSession {
 		scope = "in the actor's next session in that workspace"
 	}
 	// The reason comes last, so that a long act cannot scroll it away.
-	p.printf("\n%s\nApprove it once, %s, for the next %d minutes? [y/N] ", p.Bold(action.Printable(call.Reason)), scope, lease.Life/time.Minute)
-	if err := p.flush(); err != nil {
+	p.printf("\n%s\n", p.Bold(action.Printable(call.Reason)))
+	question := fmt.Sprintf("Approve it once, %s, for the next %d minutes?", scope, lease.Life/time.Minute)
+	if err := p.ask(question, in, "not approved; to refuse the agent's retries too, run `caveat deny "+entry.Request.ID()+"`"); err != nil {
 		return err
 	}
-	// Whatever stops the read, only what was typed before it counts.
-	answer, _ := bufio.NewReader(in).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return errors.New("not approved; to refuse the agent's retries too, run `caveat deny " + entry.Request.ID() + "`")
+	if !call.Panel.IsZero() {
+		return d.sign(entry.Request, nextSession, who)
 	}
 	expires, err := d.Ledger.Approve(entry.Request, nextSession)
 	if err != nil {
 		return err
 	}
-	p.printf("Approved until %s. Tell the agent to retry.\n", stamp(expires))
-	return p.flush()
+	return d.approved(expires)
+}
+
+func (d Desk) approved(until time.Time) error {
+	return d.say("Approved until %s. Tell the agent to retry.", stamp(until))
 }
 
 // Deny refuses a request.

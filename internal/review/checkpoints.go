@@ -32,6 +32,8 @@ func (s *story) add(each store.Record) {
 		if says.Authority == receipt.ByLease {
 			s.answers = append(s.answers, "spent by "+each.ID()+" at "+stamp(says.Time))
 		}
+	case each.Kind == receipt.Endorsement:
+		s.answers = append(s.answers, "signed by "+says.Approver+" at "+stamp(says.Time))
 	case each.Kind == receipt.Approval:
 		s.answers = append(s.answers, "granted by "+says.Approver+" at "+stamp(says.Time))
 	case each.Kind == receipt.Denial:
@@ -86,6 +88,8 @@ func unanswered(call *receipt.Body) string {
 		return "not needed"
 	case call.Passed():
 		return "not sought, since the call was only observed"
+	case call.Authority == receipt.ByQuarantine:
+		return "not possible in quarantine"
 	case call.Decision == action.Ask:
 		return "not given"
 	}

@@ -114,6 +114,8 @@ func settlement(says *receipt.Body) string {
 		return "  (approved as " + id + ")"
 	case says.Authority == receipt.ByDenial:
 		return "  (denied as " + id + ")"
+	case says.Authority == receipt.ByQuarantine:
+		return "  (in quarantine)"
 	case says.Authority == receipt.ByHost:
 		return "  (the host let it proceed)"
 	case says.Depth == receipt.Observed && !says.Decision.Proceeds():
@@ -133,8 +135,14 @@ func remark(record store.Record) string {
 		return fmt.Sprintf("of %s by %s, for the next session, until %s", says.Request.ID(), says.Approver, stamp(says.Expires))
 	case record.Kind == receipt.Approval:
 		return fmt.Sprintf("of %s by %s, until %s", says.Request.ID(), says.Approver, stamp(says.Expires))
-	case record.Kind == receipt.Denial:
+	case record.Kind == receipt.Denial, record.Kind == receipt.Endorsement:
 		return fmt.Sprintf("of %s by %s", says.Request.ID(), says.Approver)
+	case record.Kind == receipt.Pause:
+		return fmt.Sprintf("by %s, until %s", says.Approver, stamp(says.Expires))
+	case record.Kind == receipt.Resumption, record.Kind == receipt.Release:
+		return "by " + says.Approver
+	case record.Kind == receipt.PolicyChange, record.Kind == receipt.Quarantine:
+		return strings.TrimSuffix(says.Reason+", by "+says.Approver, ", by ")
 	case record.Kind == receipt.Redaction:
 		return fmt.Sprintf("of %s by %s", says.Erases.ID(), says.Approver)
 	case !says.About.IsZero():

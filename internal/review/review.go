@@ -12,6 +12,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/adapter/paint"
 	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/sshkey"
 	"github.com/caveat-gate/caveat/receipt"
 )
 
@@ -23,6 +24,8 @@ type Desk struct {
 	Out    io.Writer
 	// Home is the user's home directory, which reported cases leave out.
 	Home string
+	// Agent holds the key with which a person signs under dual control.
+	Agent sshkey.Agent
 	// Reproduces reports whether an event is judged as a recorded call was.
 	Reproduces func(action.Event, *receipt.Body) bool
 }

@@ -64,6 +64,9 @@ func (p *page) receipt(record store.Record) error {
 
 // Redact erases the bodies of receipts, and names any others that hold the same act.
 func (d Desk) Redact(ids []string) error {
+	if err := d.Ledger.OutsideAgents(); err != nil {
+		return err
+	}
 	// Erasing cannot be undone, so a mistyped id stops it before it starts.
 	targets := make([]store.Record, len(ids))
 	for i, id := range ids {

@@ -99,7 +99,7 @@ func (h *Hook) beforeTool(p *payload) (string, error) {
 		return `{"systemMessage":` + quote(action.Printable(verdict.Notice())) + "}\n", nil
 	case verdict.Decision.Proceeds():
 		return "", nil
-	case verdict.Decision != action.Ask || !event.HostAsks:
+	case verdict.Decision != action.Ask || !event.HostAsks || verdict.Approvers > 1:
 		return permission("deny", refusal(&verdict)), nil
 	case h.Attended == "1":
 		return permission("ask", "caveat: "+verdict.Reason), nil
@@ -119,6 +119,7 @@ func (h *Hook) check(event caveat.Event) (caveat.Verdict, error) {
 	if err != nil {
 		return caveat.Verdict{}, err
 	}
+	event.Program = Name
 	return gate.Check(event), nil
 }
 

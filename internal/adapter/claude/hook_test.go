@@ -81,6 +81,7 @@ func TestPayloadsBecomeEvents(t *testing.T) {
 	} {
 		gate := allowing()
 		status, stdout, stderr := serve(gate.hook(), strings.NewReader(payload))
+		want.Program = "claude"
 		want.Adapter, want.Actor, want.Session, want.Cwd, want.ID, want.HostAsks = "claude", "claude", "s", "/w", "t", want.Kind == ""
 		// The gate's own tests show what a gist leaves out.
 		for i := range gate.events {

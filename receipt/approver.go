@@ -1,0 +1,93 @@
+package receipt
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/sshkey"
+)
+
+// Namespace keeps an approver's signature from serving any other use of their SSH key.
+const Namespace = "caveat-approval"
+
+// A Signature is one approver's consent to a request.
+type Signature struct {
+	// Key is a line of authorized_keys.
+	Key string `json:"key"`
+	// Value is in OpenSSH's SSHSIG format, over the request's [Statement].
+	Value []byte `json:"signature"`
+}
+
+// Statement returns what an approver signs. The request's digest covers its act and all its terms.
+func Statement(request Ref, nextSession bool) []byte {
+	return fmt.Appendf(nil, "caveat.approval/1\nrequest %s\nnext_session %t\n", request.Digest, nextSession)
+}
+
+// A Panel is who must approve a request: Quorum different people among Approvers.
+type Panel struct {
+	Quorum int `json:"quorum"`
+	// Approvers are lines of authorized_keys.
+	Approvers []string `json:"approvers"`
+}
+
+// IsZero reports whether one person at a terminal will do.
+func (p Panel) IsZero() bool { return p.Quorum == 0 }
+
+// NewPanel returns the panel for an actor's request. It leaves out the keys that bear the actor's name.
+func NewPanel(quorum int, approvers []string, actor string) Panel {
+	return Panel{quorum, slices.DeleteFunc(slices.Clone(approvers), func(line string) bool {
+		name := strings.Fields(line)
+		comment := strings.Join(name[min(2, len(name)):], " ")
+		user, _, _ := strings.Cut(comment, "@")
+		return actor != "" && (strings.EqualFold(actor, comment) || strings.EqualFold(actor, user))
+	})}
+}
+
+// Admits checks that an answer's signatures are by different members of the panel, and sign its request.
+func (p Panel) Admits(answer *Body) error {
+	for _, signature := range answer.Signatures {
+		if !slices.Contains(p.Approvers, signature.Key) {
+			return errors.New("it is signed by a key that is not among its request's approvers")
+		}
+	}
+	return answer.checkSignatures()
+}
+
+func (b *Body) checkSignatures() error {
+	var signers []sshkey.Key
+	for _, signature := range b.Signatures {
+		key, err := sshkey.Parse(signature.Key)
+		switch {
+		case err != nil:
+			return err
+		case !key.Verify(Namespace, Statement(b.Request, b.NextSession), signature.Value):
+			return errors.New("an approver's signature does not verify")
+		case slices.ContainsFunc(signers, key.SameOwner):
+			return errors.New("one approver has signed it twice")
+		}
+		signers = append(signers, key)
+	}
+	return nil
+}
+
+// panels follows the requests under dual control through a log.
+type panels map[Ref]Panel
+
+func (all panels) follow(r *Receipt, body *Body) error {
+	if r.Kind == Call && body.Opens() && !body.Panel.IsZero() {
+		all[r.Ref] = body.Panel
+	}
+	panel, known := all[body.Request]
+	switch {
+	case !known:
+		// The request is an ordinary one, or is erased.
+		return body.checkSignatures()
+	case body.Authority == ByHost:
+		return errors.New("a host's prompt cannot settle a request under dual control")
+	case r.Kind == Approval && len(body.Signatures) < panel.Quorum:
+		return fmt.Errorf("its request needs %d approvers, and it has %d", panel.Quorum, len(body.Signatures))
+	}
+	return panel.Admits(body)
+}

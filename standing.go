@@ -1,0 +1,46 @@
+package caveat
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/config"
+	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// governed says how the ledger must treat a judged call.
+func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
+	call := ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks, BasePolicy: v.basePolicy}
+	if v.Decision.Proceeds() {
+		call.Pausable = true
+		return call
+	}
+	call.Quarantined = v.Posture == config.Quarantine
+	// One person must not pause their way past a second approver, or past their organisation.
+	call.Pausable = v.Approvers < 2 && !v.managed && !slices.ContainsFunc(v.Act.Actions, func(each action.Action) bool {
+		return each.Has(action.OwnGate) || each.Has(action.Catastrophic)
+	})
+	if v.Decision == action.Ask && v.Approvers > 1 {
+		body.Panel, call.HostAsks = receipt.NewPanel(v.Approvers, v.approvers, event.Actor), false
+	}
+	return call
+}
+
+// RecordPolicy puts the policy, as it is now, on record as a change that a person made by a command.
+// The reason says what they did, and must hold no secret. Other changes are recorded when a call first meets them.
+func (g *Gate) RecordPolicy(reason string) error {
+	if g.ledger == nil {
+		return errors.New("the gate was opened read-only, so it records nothing")
+	}
+	return g.ledger().RecordPolicy(g.Batch().regime("").version, reason)
+}
+
+// noteAgent remembers the agent that ran a hook. Prompts and held calls do this, since one of
+// them comes before anything could be approved, and the usual call is spared the work.
+func (g *Gate) noteAgent(event *Event) {
+	if event.Program != "" {
+		g.ledger().NoteAgent(event.Program)
+	}
+}
