@@ -65,15 +65,17 @@ func (v *Verdict) reason(rulings []policy.Ruling, deciding int) string {
 	var others []string
 	for i := range v.Act.Actions {
 		each := &v.Act.Actions[i]
-		if !rulings[i].Decision.Proceeds() && phrase(each) != cause && (rulings[i].ID != "opaque" || each.Category != action.Observation) {
+		if !rulings[i].Decision.Proceeds() && phrase(each) != cause && !slices.Contains(others, phrase(each)) &&
+			(rulings[i].ID != "opaque" || each.Category != action.Observation) {
 			others = append(others, phrase(each))
 		}
 	}
 	reason := strings.TrimSpace("This " + cause + ". " + why)
 	if len(others) > 0 {
-		reason += " It also " + others[0]
-		if len(others) > 1 {
-			reason += fmt.Sprintf(", and does %d more such things", len(others)-1)
+		const most = 3 // what still reads as a line or two
+		reason += " It also " + strings.Join(others[:min(len(others), most)], "; and ")
+		if len(others) > most {
+			reason += fmt.Sprintf("; and does %d more such things", len(others)-most)
 		}
 		reason += "."
 	}

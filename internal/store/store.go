@@ -64,7 +64,7 @@ type Tx struct {
 
 // Update runs change under the lock, once the log is repaired and any gap in it is on record.
 func (s *Store) Update(change func(*Tx) error) error {
-	return s.locked(func(tx *Tx) error {
+	return s.locked(os.O_RDWR|os.O_CREATE, func(tx *Tx) error {
 		if err := tx.repair(); err != nil {
 			return err
 		}
@@ -79,13 +79,17 @@ func (s *Store) Update(change func(*Tx) error) error {
 // it was is left so, as evidence.
 func (s *Store) Read(read func(*Log) error) error {
 	var log Log
-	err := s.locked(func(tx *Tx) (err error) {
+	look := func(tx *Tx) (err error) {
 		if tx.size > tx.end {
 			err = tx.repair()
 		}
 		log = Log{end: tx.size, Checkpoint: tx.tree.Checkpoint()}
 		return err
-	})
+	}
+	err := s.locked(os.O_RDWR|os.O_CREATE, look)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) { // an auditor's copy
+		err = s.locked(os.O_RDONLY, look)
+	}
 	if err != nil {
 		return err
 	}
@@ -99,14 +103,14 @@ func (s *Store) Read(read func(*Log) error) error {
 // Path returns the file that holds the receipts.
 func (s *Store) Path() string { return s.logPath }
 
-func (s *Store) locked(work func(*Tx) error) (err error) {
+func (s *Store) locked(flags int, work func(*Tx) error) (err error) {
 	deadline := time.Now().Add(lockWait)
 	s.turn.Lock()
 	defer s.turn.Unlock()
 
 	// The files are opened each time, so that a long-lived gate follows a log that is moved aside.
 	tx := &Tx{store: s}
-	if tx.headFile, err = open(s.headPath, os.O_RDWR|os.O_CREATE); err != nil {
+	if tx.headFile, err = open(s.headPath, flags); err != nil {
 		return err
 	}
 	defer tx.headFile.Close()
@@ -115,7 +119,7 @@ func (s *Store) locked(work func(*Tx) error) (err error) {
 	}
 	// Closing would not unlock while a child, forked by the program around us, has yet to exec.
 	defer syscall.Flock(int(tx.headFile.Fd()), syscall.LOCK_UN) //nolint:errcheck // closing is the fallback
-	if tx.file, err = open(s.logPath, os.O_RDWR|os.O_CREATE); err != nil {
+	if tx.file, err = open(s.logPath, flags); err != nil {
 		return err
 	}
 	defer tx.file.Close()
