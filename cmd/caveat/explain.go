@@ -46,7 +46,11 @@ func (a *app) explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			verdict := gate.Explain(caveat.Event{Runtime: action.RuntimeShell, Command: args[0], Cwd: cwd})
+			judge := gate.Batch()
+			if err := judge.Policy(cwd).Broken(); err != nil {
+				cmd.PrintErrln("caveat: the policy is broken, so only harmless work passes:", action.Printable(err.Error()))
+			}
+			verdict := judge.Explain(caveat.Event{Runtime: action.RuntimeShell, Command: args[0], Cwd: cwd})
 			if asJSON {
 				return stream.WriteAnswer(cmd.OutOrStdout(), &verdict)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/internal/adapter/rules"
 	"github.com/caveat-gate/caveat/internal/policy"
+	"github.com/caveat-gate/caveat/internal/review"
 )
 
 const candidateUsage = "use the config.toml and policies/ in this `directory` in place of your own"
@@ -56,5 +57,47 @@ func (a *app) policyCommand() *cobra.Command {
 			return err
 		},
 	})
+	return command
+}
+
+// asOwner makes a command's RunE out of a change to the user's policy.
+func (a *app) asOwner(change func(owner rules.Owner, args []string) error) func(*cobra.Command, []string) error {
+	return a.atDesk(func(desk review.Desk, cmd *cobra.Command, args []string) error {
+		gate, err := a.open()
+		if err != nil {
+			return err
+		}
+		return change(rules.Owner{Gate: gate, Desk: desk, In: cmd.InOrStdin()}, args)
+	})
+}
+
+func (a *app) allowCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "allow ID",
+		Short: "Turn a question into a standing rule",
+		Long: `Allow shows a narrow rule that lets the same operation on the same target pass from the same workspace,
+and adds it to your policy if you type y. It needs a terminal, and goes on record.`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.asOwner(func(owner rules.Owner, args []string) error { return owner.Allow(args[0]) }),
+	}
+}
+
+func (a *app) trustCommand() *cobra.Command {
+	var revoke bool
+	command := &cobra.Command{
+		Use:   "trust",
+		Short: "Let this repository's policy loosen yours",
+		Long: `A repository's .caveat/ can only tighten policy until you trust it. Trust shows its files and asks for a y.
+It lasts until their content changes. It needs a terminal, and goes on record.`,
+		Args: cobra.NoArgs,
+		RunE: a.asOwner(func(owner rules.Owner, _ []string) error {
+			cwd, err := os.Getwd()
+			if err != nil {
+				return err
+			}
+			return owner.Trust(cwd, revoke)
+		}),
+	}
+	command.Flags().BoolVar(&revoke, "revoke", false, "stop trusting it")
 	return command
 }

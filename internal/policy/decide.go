@@ -159,6 +159,10 @@ func (p *Policy) lifts(permit, forbid Finding, r *request) bool {
 	if !permit.Permit || forbid.Decision == action.Block || len(p.faults) > 0 || len(r.Unlisted) > 0 {
 		return false
 	}
+	// A permit speaks of the target, which is then not where the data goes.
+	if r.Category == action.DataBoundary && rerouted(&r.Act.Flow, r.Executable) {
+		return false
+	}
 	if permit.Rank == Repository {
 		// One person's trust stands in for that person, and not for two.
 		if !p.Trusted || forbid.Rule.Approvers > 1 {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -22,6 +23,9 @@ const (
 	// RulesDir holds a layer's Cedar files.
 	RulesDir = "policies"
 )
+
+// maxRules keeps the validation of a cloned layer well under a second.
+const maxRules = 10_000
 
 // A Rank says whose a rule is. A permit lifts only rules of its own rank or a later one.
 type Rank int
@@ -64,16 +68,31 @@ func (l *Layer) Files(yield func(path, text string) bool) {
 // Rules counts the layer's Cedar rules.
 func (l *Layer) Rules() int { return len(l.rules.rules) }
 
+// Permits counts those of them that loosen.
+func (l *Layer) Permits() (count int) {
+	for i := range l.rules.rules {
+		if !l.rules.rules[i].forbids {
+			count++
+		}
+	}
+	return count
+}
+
 // readLayer reads and digests a layer's files. It returns nil if there are none.
 func readLayer(rank Rank, dir string) *Layer {
 	l := &Layer{Rank: rank, Dir: dir}
-	room := int64(config.MaxSize)
+	room, ends := int64(config.MaxSize), 0
 	for _, path := range l.paths() {
 		text, err := l.read(path, room)
 		if room -= int64(len(text)); err == nil {
 			l.files = append(l.files, &file{path: path, text: strings.TrimPrefix(string(text), "\uFEFF")})
+			ends += max(bytes.Count(text, []byte(";")), bytes.Count(text, []byte("}")))
 		}
 		l.note(path, err)
+	}
+	if ends > maxRules {
+		l.files = nil
+		l.note(dir, fmt.Errorf("%s: a layer may hold %d rules", dir, maxRules))
 	}
 	if len(l.files) == 0 && l.unreadable == nil {
 		return nil

@@ -57,8 +57,12 @@ func skipBlank(text string, at int) int {
 		case strings.HasPrefix(text[at:], "//"):
 			comment, _, _ := strings.Cut(text[at:], "\n")
 			at += len(comment)
-		case strings.HasPrefix(text[at:], "/*") && strings.Contains(text[at+2:], "*/"):
-			at += strings.Index(text[at+2:], "*/") + 4
+		case strings.HasPrefix(text[at:], "/*"):
+			length := strings.Index(text[at+2:], "*/")
+			if length < 0 {
+				return at
+			}
+			at += length + 4
 		default:
 			return at
 		}
@@ -76,6 +80,8 @@ func tokenEnd(text string, at int) int {
 			}
 		}
 		return min(end+1, len(text))
+	case c == '/' && strings.HasPrefix(text[end:], "*"):
+		return len(text)
 	case inWord(c):
 		for end < len(text) && inWord(text[end]) {
 			end++

@@ -46,6 +46,9 @@ func scan(files ...*file) *set {
 	for _, f := range files {
 		for each := range statements(f.text) {
 			t := each.tokens
+			if len(each.text) > maxRule {
+				t = nil // it is refused when it is parsed
+			}
 			for t.starts("@", "") {
 				if t = t[2:]; t.starts("(", "", ")") {
 					t = t[3:]

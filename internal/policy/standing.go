@@ -49,6 +49,8 @@ func unfit(r *request, ruling *Ruling) error {
 		return fmt.Errorf("the rule %s blocks it, and nothing lifts a block", ruling.ID)
 	case ruling.Approvers() > 1:
 		return errors.New("it needs two approvers, so one person cannot allow it for good")
+	case rerouted(&r.Act.Flow, r.Executable) && r.Category == action.DataBoundary:
+		return errors.New("it sets a proxy, an endpoint or a recipient that its target does not show; approve it once instead")
 	case unknowable(r):
 		return errors.New("what it runs or acts on is not known, so no rule for it would be narrow; approve it once instead")
 	}

@@ -37,7 +37,7 @@ func (p *Policy) wishes(l *Layer, r *request) (rules []*Rule) {
 	if mayPush(c.AllowPush, r) {
 		add(Rule{ID: config.AllowPush, Decision: action.Warn, Permit: true, Why: "Such a push is allowed."})
 	}
-	if goesToTrusted(c.TrustedDestinations, r) && !rerouted(&r.Act.Flow, r.Executable) {
+	if goesToTrusted(c.TrustedDestinations, r) {
 		add(Rule{
 			ID: config.TrustedDestinations, Decision: action.Warn, Permit: true, Why: "That destination is trusted.",
 			Lifts: trustLifts,
