@@ -77,6 +77,12 @@ func TestDualControlNeedsTwoOthers(t *testing.T) {
 	c.verified()
 }
 
+func TestDamagedApproverKeyIsNamed(t *testing.T) {
+	c := newChecked(t)
+	c.Write("../.caveat/config.toml", "\napprovers = [\"ssh-ed25519 AAAA ana\"]\n")
+	c.fails(c.expect(action.Block, c.event(forcedPush)).Err, "config.toml:2")
+}
+
 func TestDenialDropsTheFirstSignature(t *testing.T) {
 	c := newChecked(t)
 	agents, request := c.dualControl("ana", "ben"), c.ask(forcedPush)
@@ -88,9 +94,10 @@ func TestDenialDropsTheFirstSignature(t *testing.T) {
 	c.expect(action.Allow, c.event(forcedPush))
 }
 
-func TestHostPromptNeverSatisfiesDualControl(t *testing.T) {
+func TestNeitherPromptNorPauseSatisfiesDualControl(t *testing.T) {
 	c := newChecked(t)
 	c.dualControl("ana", "ben")
+	c.must(c.desk().Pause("1h", c.typed("y")))
 	const call = `"tool_use_id":"1","tool_name":"Bash","tool_input":{"command":"` + forcedPush + `"}`
 	if answer := c.hook("PreToolUse", call); !strings.Contains(answer, `"deny"`) || !strings.Contains(answer, "caveat approve ") {
 		t.Errorf("got %s", answer)

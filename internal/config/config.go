@@ -116,7 +116,7 @@ func (c *Config) set(name string, value any) (err error) {
 	case "posture":
 		c.Posture, err = choice(name, value, Postures())
 	case "approvers":
-		c.Approvers, err = list(name, value, nil)
+		c.Approvers, err = list(name, value, vetKey)
 	case NeverAsk:
 		var ok bool
 		if c.NeverAsk, ok = value.(bool); !ok {
@@ -160,9 +160,6 @@ func list(name string, value any, vet func(string) string) ([]string, error) {
 		return nil, fmt.Errorf(`%s must be a list of texts in quotes: %[1]s = ["one", "another"]`, name)
 	}
 	for _, entry := range entries {
-		if vet == nil {
-			break
-		}
 		if fault := vet(entry); fault != "" {
 			return nil, fmt.Errorf("%+.80q in %s %s", entry, name, fault)
 		}

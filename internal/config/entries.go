@@ -3,6 +3,8 @@ package config
 import (
 	"strings"
 	"unicode"
+
+	"github.com/caveat-gate/caveat/internal/sshkey"
 )
 
 // Each of these says why an entry would not match what its author meant, or returns "".
@@ -84,4 +86,11 @@ func ParsePlace(text string) (p Place) {
 	}
 	p.Host, p.Port, p.Path = strings.ToLower(host), port, strings.Trim(path, "/")
 	return p
+}
+
+func vetKey(entry string) string {
+	if _, err := sshkey.Parse(entry); err != nil {
+		return "cannot be used: " + err.Error()
+	}
+	return ""
 }
