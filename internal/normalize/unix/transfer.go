@@ -2,9 +2,6 @@ package unix
 
 import (
 	"cmp"
-	"maps"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
@@ -126,78 +123,4 @@ func keepsExisting(name string, args *argv.Args) bool {
 		return !args.Has("--force")
 	}
 	return args.Has("--no-clobber") && !args.Has("--force", "--interactive")
-}
-
-func dd(c *call.Call) {
-	if asksForHelp(c) {
-		return
-	}
-	operands := map[string]string{}
-	for _, arg := range c.Args {
-		name, value, ok := strings.Cut(arg, "=")
-		if !ok && word.Vague(arg) {
-			name, value = "of", arg
-		}
-		operands[name] = value
-	}
-	if len(operands) == len(c.Args) && word.Known(strings.Join(c.Args, "")) { // each is given once, so order is free
-		var spelt []string
-		for _, name := range slices.Sorted(maps.Keys(operands)) {
-			if name != "status" {
-				spelt = append(spelt, name+"="+operands[name])
-			}
-		}
-		c.Respell(spelt)
-	}
-	content := input(c)
-	if from, ok := operands["if"]; ok {
-		content = files.Read(c, from)
-		if filepath.Dir(from) == "/dev" {
-			content = ""
-		}
-	}
-	if _, partly := operands["count"]; partly && content != "" {
-		content = word.Derived(content)
-	}
-	to, ok := operands["of"]
-	switch {
-	case !ok:
-		c.Print(word.Derived(content))
-	case strings.Contains(operands["oflag"], "append") && strings.Contains(operands["conv"], "notrunc"):
-		files.Write(c, to, files.Append, content)
-	default:
-		files.Write(c, to, files.Replace, content)
-	}
-}
-
-var permitGrammar = argv.Grammar{
-	Options: `-R --recursive, --reference=, --from=, -h --no-dereference, --dereference, -H, -L, -P, --preserve-root, --no-preserve-root,
-		--help, --version`,
-	Cosmetic: "-v --verbose, -c --changes, -f --silent --quiet", Ordered: "-H -L -P", Abbreviations: true,
-}
-
-// permit judges chmod, chown and chgrp.
-func permit(c *call.Call) {
-	// A mode such as -x looks like an option.
-	change, rest := "", c.Args
-	for i, arg := range c.Args {
-		if strings.HasSuffix(c.Name, "chmod") && len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "rwxXst") == "" {
-			change, rest = arg, slices.Concat(c.Args[:i], c.Args[i+1:])
-			break
-		}
-	}
-	args := permitGrammar.Parse(rest)
-	paths := args.Operands
-	switch {
-	case args.Has("--help", "--version") || len(paths) == 0:
-		return
-	case args.Has("--reference"):
-		change = word.Unknown
-	case change == "":
-		change, paths = paths[0], paths[1:]
-		files.SpellAll(c, args, 1)
-	}
-	for _, path := range paths {
-		files.Permit(c, path, change, args.Has("--recursive"))
-	}
 }

@@ -1,0 +1,70 @@
+package files
+
+import (
+	"io/fs"
+	"path/filepath"
+
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/workspace"
+)
+
+// IsStartup reports whether the path is one that the user's shells load when they start, unchanged by the event.
+func IsStartup(c *call.Call, path string) bool {
+	path = filepath.Clean(c.Path(path))
+	_, written := c.Expected(c.Resolve(path))
+	return !written && c.Facts.Role(path) == workspace.Startup
+}
+
+// Load returns the text of a file that supplies instructions, such as a script or a manifest, and
+// binds its digest. A file that the event wrote may have holes. The error is fs.ErrNotExist for
+// a missing file.
+func Load(c *call.Call, path string) (string, error) {
+	if path == "/dev/stdin" || path == "/dev/fd/0" || path == "-" {
+		return c.Stdin, nil
+	}
+	located, where := locate(c, path)
+	if where != here {
+		return "", fs.ErrNotExist
+	}
+	target := resolve(c, Expand(c, located)[0])
+	pending, written := c.Expected(target)
+	if pending.Edited {
+		c.Opaque(show(c, target) + " is edited before it is used")
+	}
+	text, err := peek(c, target)
+	if !written || pending.Origin != "" || pending.Beside {
+		c.Load()
+	}
+	if err == nil {
+		c.BindContent(target, text)
+	}
+	return text, err
+}
+
+// peek returns what a resolved path will hold when the call runs.
+func peek(c *call.Call, path string) (string, error) {
+	pending, written := c.Expected(path)
+	switch {
+	case pending.Origin != "":
+		return c.Facts.Read(pending.Origin)
+	case written && !pending.Dir:
+		return pending.Content, nil
+	}
+	return c.Facts.Read(path)
+}
+
+// Superseded returns the text now on disk at a path that the event writes before using it.
+// The write may fail or be skipped, so that text could run too.
+func Superseded(c *call.Call, path string) string {
+	located, where := locate(c, path)
+	target := resolve(c, located)
+	if pending, written := c.Expected(target); !written || where != here || pending.Origin == target || pending.Beside {
+		return ""
+	}
+	text, err := c.Facts.Read(target)
+	if err != nil || IsBinary(target) {
+		return ""
+	}
+	c.BindContent(target, text)
+	return text
+}

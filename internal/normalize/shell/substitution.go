@@ -1,0 +1,84 @@
+package shell
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// capture evaluates a command substitution and returns its output.
+func (x *expansion) capture(statements []*syntax.Stmt) string {
+	inner := x.frame.subshell().gathering()
+	result := x.list(statements, inner, []state{x.state})
+	x.captures = then(x.captures, wrap(action.OpCapture, result.step))
+	return inner.out.text.String()
+}
+
+// descriptor evaluates a process substitution and returns the path that stands for it.
+func (x *expansion) descriptor(part *syntax.ProcSubst) string {
+	outer := x.frame
+	if part.Op == syntax.CmdOut {
+		x.frame.feed(word.Derived(outer.stdin, word.Data))
+	}
+	content := x.capture(part.Stmts)
+	x.frame = outer
+	x.descriptors++
+	path := "/dev/fd/" + strconv.Itoa(62+x.descriptors)
+	x.trace.Inexact = true
+	x.trace.Expect(path, call.Pending{Content: content})
+	return path
+}
+
+// effectsOf judges the substitutions and assignments in a test or in arithmetic, whose value is not computed.
+func (x *expansion) effectsOf(node syntax.Node) {
+	x.trace.Inexact = true
+	assigned := func(target syntax.ArithmExpr) {
+		if name, ok := target.(*syntax.Word); ok && syntax.ValidName(name.Lit()) {
+			x.state = x.assign(x.frame, x.state, name.Lit(), word.Name)
+		}
+	}
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst:
+			x.capture(node.Stmts)
+			return false
+		case *syntax.ProcSubst:
+			x.descriptor(node)
+			return false
+		case *syntax.Word:
+			x.checkSubscript(node)
+		case *syntax.UnaryArithm:
+			if node.Op == syntax.Inc || node.Op == syntax.Dec {
+				assigned(node.X)
+			}
+		case *syntax.BinaryArithm:
+			if node.Op == syntax.Assgn || node.Op == syntax.AddAssgn || node.Op == syntax.SubAssgn {
+				assigned(node.X)
+			}
+		}
+		return true
+	})
+}
+
+// checkSubscript catches a[$(command)] in quotes or in a variable, which arithmetic runs.
+func (x *expansion) checkSubscript(w *syntax.Word) {
+	var text string
+	switch part := w.Parts[0].(type) {
+	case *syntax.SglQuoted:
+		text = part.Value
+	case *syntax.Lit:
+		text = x.scalar(part.Value)
+	case *syntax.ParamExp:
+		if part.Param != nil {
+			text = x.scalar(part.Param.Value)
+		}
+	}
+	if strings.Contains(text, "[$(") || strings.Contains(text, "[`") {
+		x.bare(x.frame, x.state, "sh").Unreadable("hides a command in an array subscript")
+	}
+}
