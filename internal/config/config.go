@@ -4,15 +4,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-
-	"github.com/caveat-gate/caveat/internal/disk"
 )
 
 // FileName is the name of the settings in a layer's directory.
@@ -64,16 +60,6 @@ type Config struct {
 	TrustedDestinations, AllowPush                []string
 
 	path, text string
-}
-
-// Load reads the settings in dir. A missing file sets nothing.
-func Load(dir string) (Config, error) {
-	path := filepath.Join(dir, FileName)
-	text, err := disk.Read(path, MaxSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Config{}, err
-	}
-	return Parse(path, string(text))
 }
 
 // Parse reads settings. Each error gives the file and the line. With an error, the result

@@ -8,7 +8,7 @@ import (
 // Unknown is the error for a name that is not among the known ones of its kind. It suggests the nearest.
 func Unknown(kind, name string, known []string) error {
 	if near := nearest(name, known); near != "" {
-		return fmt.Errorf("there is no %s %+.60q; did you mean %q?", kind, name, near) //nolint:staticcheck // it ends in a question
+		return fmt.Errorf("there is no %s %+.60q; did you mean %q?", kind, name, near)
 	}
 	return fmt.Errorf("there is no %s %+.60q; use one of %s", kind, name, strings.Join(known, ", "))
 }

@@ -53,7 +53,7 @@ func (r *Ruling) Approvers() int {
 	count := 1
 	for _, each := range r.Standing {
 		if each.Decision == action.Ask {
-			count = max(count, each.Rule.Approvers)
+			count = max(count, each.Approvers)
 		}
 	}
 	return count
@@ -165,7 +165,7 @@ func (p *Policy) lifts(permit, forbid Finding, r *request) bool {
 	}
 	if permit.Rank == Repository {
 		// One person's trust stands in for that person, and not for two.
-		if !p.Trusted || forbid.Rule.Approvers > 1 {
+		if !p.Trusted || forbid.Approvers > 1 {
 			return false
 		}
 		permit.Rank = User

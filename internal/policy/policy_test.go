@@ -167,7 +167,7 @@ func TestFaultsGiveFileLineAndCause(t *testing.T) {
 		head + "when {\n context.target = \"a\" };":                             "a.cedar:5: this is not valid Cedar",
 		head + "when { true }\npermit (principal, action, resource);":           "a.cedar:4: this is not valid Cedar: the rule does not end with a semicolon",
 		head + "when { " + strings.Repeat("(", maxRule) + " };":                 "a.cedar:3: the rule is longer",
-		"\n@decison(\"block\") forbid (principal, action, resource);":           `a.cedar:2: there is no forbid's annotation "decison"; did you mean "decision"?`,
+		"\n@decisn(\"block\") forbid (principal, action, resource);":            `a.cedar:2: there is no forbid's annotation "decisn"; did you mean "decision"?`,
 		`@decision("deny") forbid (principal, action, resource);`:               "use one of warn, ask, block",
 		`@lifts("credentail") permit (principal, action, resource);`:            `did you mean "credential"?`,
 		`@lifts("own-gate") permit (principal, action, resource);`:              `there is no liftable rule "own-gate"`,

@@ -143,7 +143,9 @@ func (r *Rule) annotate(name, value string) error {
 	}
 	switch name {
 	case "id":
-		r.ID = cmp.Or(value, r.ID)
+		if r.ID = cmp.Or(strings.TrimSpace(value), r.ID); strings.Contains(value, ",") {
+			return errors.New("an @id cannot hold a comma, which separates ids in @lifts")
+		}
 	case "why":
 		r.Why = value
 	case "instead":
@@ -153,7 +155,9 @@ func (r *Rule) annotate(name, value string) error {
 			return errors.New("@broad takes no value")
 		}
 	case "lifts":
-		r.Lifts = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || c == ' ' })
+		for id := range strings.SplitSeq(value, ",") {
+			r.Lifts = append(r.Lifts, strings.TrimSpace(id))
+		}
 	case "approvers":
 		if value != "1" && value != "2" {
 			return errors.New(`@approvers is "1" or "2"`)
