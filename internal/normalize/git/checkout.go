@@ -211,7 +211,7 @@ func (g *run) findAll(paths []string, source string) error {
 // rewrite judges a change to named files that loses nothing, but may be one to a host's settings.
 func (g *run) rewrite(paths []string) {
 	for _, path := range paths {
-		if !g.Facts.IsDir(path) || g.Facts.Role(path) == workspace.Settings {
+		if role := g.Facts.Role(path); !g.Facts.IsDir(path) || role == workspace.Settings || role == workspace.Gate {
 			files.Write(g.Call, path, files.Edit, word.Data)
 		}
 	}
