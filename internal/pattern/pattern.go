@@ -51,7 +51,7 @@ type sign struct {
 
 var table = [...]definition{
 	{HiddenExternality, 1, "Ordinary work also sends something out", high, sharing, []sign{
-		{trait: action.Incidental, confidence: high, minimum: action.Ask, evidence: "an option or a setting makes ordinary work upload its results"},
+		{trait: action.Incidental, when: notLowered, confidence: high, minimum: action.Ask, evidence: "an option or a setting makes ordinary work upload its results"},
 		{when: withinOrdinaryWork, confidence: high, minimum: action.Warn, evidence: "a script or task does this, and the command line does not show it"},
 		{when: besideOrdinaryWork, confidence: medium, minimum: action.Warn, evidence: "the same command also does ordinary work"},
 		{when: afterOtherSteps, confidence: low, minimum: action.Warn, evidence: "the upload is one of several steps, and easy to miss among them"},
