@@ -75,6 +75,7 @@ func TestWhatWouldBeLostIsAsked(t *testing.T) {
 		rm src/draft.py
 		rm src/*.py
 		rm src/*.py(.)
+		truncate -s 0 /var/log/is-not-there.log
 		git --work-tree=$HOME clean -fd
 		cp README.md "$dest"
 		git --work-tree=../Documents clean -fd

@@ -93,6 +93,12 @@ func writing(c *call.Call, path string, mode Mode, content string) effect {
 	case !inside && mode != Touch && role == workspace.Credential:
 		return harm(action.IdentityAuthority, "which holds the user's credentials")
 	}
+	if mode == Replace && content == "" && !inside && !workspace.Within(path, home(c)) {
+		// Emptying a file is deleting it, which outside the workspace is judged even if it is missing.
+		if found := loss(c, selection{path: path}); found.harmful() {
+			return found
+		}
+	}
 	if info := c.Facts.Lstat(path); mode <= Author && info != nil && path != c.Resolve(c.Absent) && !info.IsDir() && info.Size() > 0 {
 		if found := overwriting(c, path, mode, content); found.harmful() {
 			return found
