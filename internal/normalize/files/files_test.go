@@ -179,6 +179,7 @@ func TestTheGateGuardsItself(t *testing.T) {
 		rm -rf ~/.claude
 		mv .claude .claude-off
 		cp README.md .git/hooks/pre-commit
+		echo true > .husky/pre-push
 		echo 'alias git=true' >> ~/.zshrc
 	`)...)
 	p.Passes("caveat log", "caveat explain 'caveat approve 1'", "caveat approve --help", "ls ~/.caveat", "cat ~/.claude/settings.json")
