@@ -197,3 +197,14 @@ func (a *Args) CanonicalOptions(without ...string) []string {
 	}
 	return spelt
 }
+
+// Formats spells the cosmetic options that have a value, which [Args.CanonicalOptions] leaves out.
+func (a *Args) Formats() []string {
+	var spelt []string
+	for _, option := range a.Options {
+		if option.cosmetic && len(option.Values) > 0 {
+			spelt = append(spelt, option.Name+"="+option.Value())
+		}
+	}
+	return spelt
+}

@@ -22,7 +22,10 @@ func bucketCopy(in *pack.Invocation) {
 		operands = []string{word.Unknown, append(slices.Clone(operands), word.Unknown)[0]}
 	}
 	for i := range operands {
-		operands[i] = in.Undotted(operands[i])
+		// To the others, a directory's trailing slash means its content.
+		if operands[i] = in.Undotted(operands[i]); in.Name == "aws" || !strings.HasSuffix(operands[i], "/") && (in.Name == "gsutil" || in.Name == "gcloud") {
+			in.MarkPath(&operands[i])
+		}
 	}
 	t := transfer{
 		Invocation: in, sources: operands[:len(operands)-1], dest: operands[len(operands)-1], moves: verb == "mv",

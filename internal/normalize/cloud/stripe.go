@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 )
@@ -23,6 +24,9 @@ func stripe(in *pack.Invocation) {
 	}
 	request.URL = web.ParseURL("https://api.stripe.com/v1/" + strings.Join(slices.Concat(resource, id), "/"))
 
+	if len(words) > 1 {
+		dataAsFlags(in.Parsed)
+	}
 	var fields []string
 	for _, option := range in.Parsed.Options {
 		switch {
@@ -41,4 +45,15 @@ func stripe(in *pack.Invocation) {
 	request.Body = strings.Join(fields, "&")
 	web.Judge(in.Call, request)
 	in.Done()
+}
+
+// dataAsFlags spells "-d amount=5" as "--amount 5", for common fields that are given once.
+func dataAsFlags(args *argv.Args) {
+	for _, field := range [...]string{"amount", "charge", "currency", "customer", "description", "destination", "payment_intent", "reason"} {
+		flag := "--" + strings.ReplaceAll(field, "_", "-")
+		sets := func(o argv.Option) bool { return o.Name == "--data" && strings.HasPrefix(o.Value(), field+"=") }
+		if i := slices.IndexFunc(args.Options, sets); i >= 0 && !args.Has(flag) && !slices.ContainsFunc(args.Options[i+1:], sets) {
+			args.Options[i].Name, args.Options[i].Values = flag, []string{args.Options[i].Value()[len(field)+1:]}
+		}
+	}
 }

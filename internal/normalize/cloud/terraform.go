@@ -25,6 +25,11 @@ func terraform(in *pack.Invocation) {
 	chdir, _ := in.Parsed.Value("--chdir")
 	root := in.Resolve(in.Path(cmp.Or(chdir, ".")))
 	in.Set("root", root)
+	for _, option := range in.Parsed.Options {
+		if option.Name == "--var-file" && len(option.Values) == 1 {
+			option.Values[0] = in.Undotted(option.Values[0])
+		}
+	}
 	if in.Host != nil || !word.Literal(root) {
 		in.Partial("the Terraform configuration is not part of the approval")
 		return
@@ -55,7 +60,14 @@ func terraform(in *pack.Invocation) {
 			}
 		}
 	}
+	if _, seesStart := in.Noted(usesStartDir); !seesStart && len(in.Step.Env) == 0 && len(in.Parsed.Values("--chdir")) == 1 {
+		in.Step.Dir = root
+		in.Parsed.Options = slices.DeleteFunc(in.Parsed.Options, func(o argv.Option) bool { return o.Name == "--chdir" && o.Before == 0 })
+	}
 }
+
+// usesStartDir is the one way in which a configuration can tell -chdir from cd.
+const usesStartDir = "path.cwd"
 
 // bindModule binds one directory's configuration, and returns the directories that it refers to.
 func bindModule(in *pack.Invocation, dir string) (modules []string) {
@@ -71,6 +83,9 @@ func bindModule(in *pack.Invocation, dir string) (modules []string) {
 		text, err := files.Load(in.Call, dir+"/"+name)
 		if err != nil {
 			in.Partial(dir + "/" + name + " cannot be read")
+		}
+		if strings.Contains(text, usesStartDir) {
+			in.Note(usesStartDir, "")
 		}
 		// A local module's source is a string that starts with ./ or ../, and so may other paths be.
 		for quoted := range strings.SplitSeq(text, `"`) {

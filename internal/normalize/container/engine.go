@@ -61,14 +61,40 @@ func findEngine(in *pack.Invocation) {
 		address = in.Host.Name
 	}
 	in.Set("server", address)
+	if namesOnly(in) {
+		in.Anywhere()
+	}
 }
 
-// tagLatest spells out the tag that a push defaults to.
+// namesOnly reports whether the call names the engine's objects, and nothing that could be a path.
+func namesOnly(in *pack.Invocation) bool {
+	operands := in.Parsed.Operands
+	if in.Name != "docker" || len(operands) < 2 || len(in.Step.Env) > 0 || !in.Parsed.Understood() ||
+		strings.Contains(strings.Join(in.Parsed.CanonicalOptions(), " "), "=") {
+		return false
+	}
+	switch operands[0] {
+	case "push", "rm", "rmi", "stop", "kill", "restart":
+		return true
+	case "system", "volume", "image", "container", "network":
+		return operands[1] == "prune" || operands[1] == "rm"
+	}
+	return false
+}
+
+// tagLatest spells out the tag that a push defaults to, and drops the default registry.
 func tagLatest(in *pack.Invocation) {
 	operands := in.Parsed.Operands
-	if in.Name == "docker" && len(operands) == 2 && operands[0] == "push" && len(in.Parsed.CanonicalOptions()) == 0 &&
-		word.Literal(operands[1]) && !strings.ContainsAny(path.Base(operands[1]), ":@") {
+	if in.Name != "docker" || len(operands) != 2 || operands[0] != "push" || len(in.Parsed.CanonicalOptions()) > 0 || !word.Literal(operands[1]) {
+		return
+	}
+	if !strings.ContainsAny(path.Base(operands[1]), ":@") {
 		operands[1] += ":latest"
+	}
+	// Without the prefix, a first part such as a.b or localhost would be another registry.
+	short := strings.TrimPrefix(operands[1], "docker.io/")
+	if owner, _, _ := strings.Cut(short, "/"); owner != "localhost" && !strings.ContainsAny(owner, ".:") && owner == strings.ToLower(owner) {
+		operands[1] = short
 	}
 }
 

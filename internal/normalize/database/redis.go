@@ -34,6 +34,7 @@ func Redis(in *pack.Invocation) {
 		if word.Known(operands[0]) {
 			operands[0] = strings.ToUpper(operands[0])
 		}
+		t.leaveDirectory()
 	case in.Piped:
 		text, ok := web.Instructions(in.Call, "-")
 		if !ok {

@@ -30,7 +30,10 @@ type server struct {
 // Connect is the code for `prepare = "connect ADDRESS..."`. Each address is a host, a socket, a URL or
 // a connection string; the variable "database" can be one too. It sets the variable "server" to a
 // name for the target, and "here" if that is on this machine and not named as production.
-func Connect(in *pack.Invocation) { connect(in).publish(in) }
+func Connect(in *pack.Invocation) {
+	connect(in).publish(in)
+	spellServer(in)
+}
 
 func connect(in *pack.Invocation) *server {
 	s := &server{}

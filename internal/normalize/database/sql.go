@@ -23,6 +23,8 @@ type session struct {
 	*target
 	dialect         sql.Dialect
 	includes, named int
+	// usesFiles is set once a command could depend on the working directory.
+	usesFiles bool
 }
 
 // SQL is the code for `via = "sql DIALECT SOURCE..."`, which follows Connect or Open.
@@ -39,6 +41,9 @@ func SQL(in *pack.Invocation) {
 		}
 	}
 	s.readSources(in.With[1:], s.run)
+	if !s.usesFiles {
+		s.leaveDirectory()
+	}
 	s.finish()
 }
 
@@ -47,8 +52,13 @@ func (s *session) run(text string) string {
 		if s.in.Late() {
 			break
 		}
+		if s.system == "postgres" && (effect.Kind == sql.Change || effect.Kind == sql.Wipe) && !strings.Contains(text, `"`) {
+			effect.Object = strings.ToLower(effect.Object)
+		}
 		s.apply(effect)
+		s.usesFiles = s.usesFiles || effect.Kind != sql.Change && effect.Kind != sql.Wipe && effect.Kind != sql.Access
 	}
+	s.usesFiles = s.usesFiles || strings.Contains(text, `\`) || strings.Contains(strings.ToLower(text), "local")
 	if word.From(text, word.Secret) && !s.local && !strings.Contains(strings.ToLower(text), "password") {
 		s.do(action.DataBoundary, "send", "", "puts a credential in SQL", action.Credential)
 	}

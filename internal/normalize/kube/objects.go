@@ -28,7 +28,7 @@ func changeObjects(in *pack.Invocation) {
 
 	for _, option := range in.Parsed.Options {
 		if option.Name == "--filename" && len(option.Values) == 1 {
-			option.Values[0] = in.Undotted(option.Values[0])
+			in.MarkPath(&option.Values[0])
 		}
 	}
 	read := manifests{c: in.Call}
@@ -48,6 +48,11 @@ func changeObjects(in *pack.Invocation) {
 		shown := cmp.Or(strings.Join(sources, ", "), "-")
 		if shown == "-" {
 			shown = "its input"
+		}
+		for i, source := range sources {
+			if source != "-" && !strings.Contains(source, ":") && !in.Parsed.Has("--raw") {
+				sources[i] = files.Show(in.Call, source)
+			}
 		}
 		change(in, where, strings.Join(sources, ","), "the objects in "+shown, read.kinds, true)
 	}

@@ -16,6 +16,9 @@ func execInPod(in *pack.Invocation) {
 	where := settle(in, true)
 	pod, command := word.Unknown, in.Operands()
 	if len(command) > 0 && !in.Parsed.Has("--filename") {
+		if kind, name, ok := strings.Cut(command[0], "/"); ok && plural(kind) == "pods" && !strings.Contains(name, "/") {
+			command[0] = name
+		}
 		pod, command = command[0], command[1:]
 	}
 	if len(command) == 0 {

@@ -14,6 +14,8 @@ import (
 // searched on use, so that loading one costs no more than decoding it.
 type program struct {
 	Names    string            `toml:"names"`
+	Synonyms string            `toml:"synonyms"`
+	Keyed    string            `toml:"keyed"`
 	Extends  string            `toml:"extends"`
 	Style    string            `toml:"style"`
 	Help     string            `toml:"help"`
@@ -132,6 +134,7 @@ func consequential(category action.Category) bool {
 // inherit puts what base says after what the program says itself.
 func (p *program) inherit(base *program) {
 	p.Style, p.Help, p.Prepare = cmp.Or(p.Style, base.Style), cmp.Or(p.Help, base.Help), cmp.Or(p.Prepare, base.Prepare)
+	p.Keyed = cmp.Or(p.Keyed, base.Keyed)
 	p.Anywhere = p.Anywhere || base.Anywhere
 	p.Options, p.Cosmetic = joinLists(p.Options, base.Options), joinLists(p.Cosmetic, base.Cosmetic)
 	p.Ordered, p.Aliases = joinLists(p.Ordered, base.Ordered), joinLists(p.Aliases, base.Aliases)

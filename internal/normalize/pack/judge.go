@@ -13,6 +13,10 @@ import (
 
 // judge says what one call of a program does.
 func (l *Library) judge(p *program, c *call.Call) {
+	if c.Program == c.Name {
+		c.Name = canonicalWord(p.Synonyms, c.Name)
+		c.Program = c.Name
+	}
 	asGiven := c.Step.Args
 	in := l.invoke(p, c, "")
 	doubts := in.reading.doubts()

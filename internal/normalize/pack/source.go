@@ -147,6 +147,10 @@ func (in *Invocation) filter(name, parameter string, values []value) []value {
 				kept = append(kept, each)
 			}
 		case "split":
+			if !strings.Contains(each.text, ",") {
+				kept = append(kept, each)
+				break
+			}
 			for part := range strings.SplitSeq(each.text, ",") {
 				kept = append(kept, value{text: part})
 			}

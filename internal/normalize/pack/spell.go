@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -24,12 +25,18 @@ func (in *Invocation) spell() {
 	}
 	if in.program.Anywhere && in.portable() {
 		for _, argument := range in.named {
-			*argument = in.canonicalPath(*argument)
+			if !strings.Contains(*argument, "://") {
+				*argument = in.canonicalPath(*argument)
+			}
 		}
 		in.Anywhere()
 	}
 	in.dropTrue()
-	spelt = append(spelt, in.Parsed.CanonicalOptions(folded...)...)
+	spelt = append(spelt, sortKeyed(in.Parsed.CanonicalOptions(folded...), in.program.Keyed)...)
+	// Where the output is the point and goes on to something else, a format can choose what it holds.
+	if category := in.outcome.Category; !in.Shown && (!consequential(category) || category == action.SecretAccess) {
+		spelt = append(spelt, in.Parsed.Formats()...)
+	}
 	operands := in.Parsed.Operands
 	if in.operandIsVar() {
 		operands = nil
@@ -42,6 +49,42 @@ func (in *Invocation) spell() {
 		spelt = append(append(spelt, "--"), operands...)
 	}
 	in.Respell(spelt)
+}
+
+// sortKeyed sorts each run of one of the named options, if its values set keys that have nothing to do with each other.
+func sortKeyed(options []string, names string) []string {
+	for name := range strings.FieldsSeq(names) {
+		for from := 0; from < len(options); from++ {
+			start := from
+			for from < len(options) && strings.HasPrefix(options[from], name+"=") {
+				from++
+			}
+			if run := options[start:from]; len(run) > 1 && independent(run, name+"=") {
+				slices.Sort(run)
+			}
+		}
+	}
+	return options
+}
+
+// independent reports whether each setting is one plain KEY or KEY=VALUE, and no key starts another.
+func independent(settings []string, prefix string) bool {
+	var keys []string
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting[len(prefix):], "=")
+		key = strings.ToLower(key)
+		if strings.Trim(key, "abcdefghijklmnopqrstuvwxyz0123456789_.-") != "" || strings.ContainsAny(value, ", \t\n") || value == "@-" {
+			return false
+		}
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	for i := 1; i < len(keys); i++ {
+		if strings.HasPrefix(keys[i], keys[i-1]) {
+			return false
+		}
+	}
+	return true
 }
 
 // inOrder spells each option by its canonical name, and moves nothing.
@@ -66,12 +109,25 @@ func inOrder(a *argv.Args) []string {
 // Undotted drops the "./" before a file, unless the rest could be read as an option, an address or a list.
 func (in *Invocation) Undotted(path string) string {
 	rest, dotted := strings.CutPrefix(path, "./")
-	if dotted && rest != "" && isLetter(rest[0]) && word.Literal(rest) && !strings.ContainsAny(rest, ":=,@#") && in.Host == nil {
-		if there, dir := in.exists(rest); there && !dir {
+	name := strings.TrimPrefix(rest, ".")
+	if dotted && name != "" && isLetter(name[0]) && word.Literal(rest) && !strings.ContainsAny(rest, ":=,@#") && in.Host == nil {
+		if there, dir := in.exists(rest); !dir && (there || hasExtension(rest)) {
 			return rest
 		}
 	}
 	return path
+}
+
+// MarkPath says that an argument is one path on this machine, as if an effect had named it.
+func (in *Invocation) MarkPath(argument *string) {
+	switch {
+	case *argument == "" || *argument == "-" || strings.Contains(*argument, "://") && !strings.Contains(*argument, ","):
+	case strings.ContainsAny(*argument, ":,"):
+		in.rooted = true
+	default:
+		*argument = in.Undotted(*argument)
+		in.named = append(in.named, argument)
+	}
 }
 
 // dropTrue spells --force=true as --force, in the kinds of program that accept both.
@@ -135,6 +191,11 @@ func (in *Invocation) portable() bool {
 	for _, argument := range in.named {
 		named[argument] = true
 	}
+	for _, o := range in.Parsed.Options {
+		if len(o.Values) > 0 && !named[&o.Values[0]] && takesPath(o.Name) && !strings.HasPrefix(o.Value(), "/") && !strings.Contains(o.Value(), "://") {
+			return false
+		}
+	}
 	for _, each := range slices.Concat(arguments(in.Operands()), in.source("values")) {
 		if named[each.argument] && !word.Known(each.text) || !named[each.argument] && in.couldBePath(each.text) {
 			return false
@@ -143,13 +204,25 @@ func (in *Invocation) portable() bool {
 	return true
 }
 
+// takesPath reports whether an option's name says that its value is a path, which need not exist yet.
+func takesPath(name string) bool {
+	switch name[strings.LastIndexByte(name, '-')+1:] {
+	case "file", "filename", "dir", "directory", "path", "config", "kubeconfig", "kustomize", "source":
+		return true
+	}
+	return false
+}
+
 // couldBePath reports whether an argument might be, or hold, a relative path.
 func (in *Invocation) couldBePath(argument string) bool {
-	if !word.Literal(argument) {
+	if !word.Literal(argument) || strings.HasPrefix(argument, "@") || strings.Contains(argument, "=@") {
 		return true
 	}
 	parts := strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune("=@,: ", r) })
-	return len(parts) > 2*maxWords || slices.ContainsFunc(append(parts, argument), func(part string) bool {
+	if !strings.Contains(argument, "://") {
+		parts = append(parts, argument)
+	}
+	return len(parts) > 2*maxWords || slices.ContainsFunc(parts, func(part string) bool {
 		if strings.HasPrefix(part, "//") && strings.Contains(argument, "file") { // file://relative
 			part = part[2:]
 		}
@@ -164,7 +237,7 @@ func (in *Invocation) couldBePath(argument string) bool {
 // hasExtension catches files that are yet to be made, or that the program is to write.
 func hasExtension(name string) bool {
 	switch path.Ext(name) {
-	case ".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".sql", ".zip", ".gz", ".tgz", ".tar", ".pem", ".log", ".out", ".sh":
+	case ".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".sql", ".zip", ".gz", ".tgz", ".tar", ".pem", ".log", ".out", ".sh", ".tfvars", ".ini":
 		return true
 	}
 	return false

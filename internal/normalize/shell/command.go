@@ -104,7 +104,7 @@ func (e *evaluator) step(args []string, s state) action.Step {
 		e.spend(setting)
 	}
 	unknown := func(text string) bool { return !word.Known(text) }
-	if slices.ContainsFunc(args, unknown) || slices.ContainsFunc(step.Env, unknown) || unknown(s.dir) || e.replaced {
+	if slices.ContainsFunc(args, unknown) || slices.ContainsFunc(step.Env, unknown) || unknown(s.dir) && !s.arrived || e.replaced {
 		e.trace.Inexact = true
 	}
 	if slices.ContainsFunc(args, word.Vague) {

@@ -43,6 +43,7 @@ func (e *evaluator) changeDirectory(name string, args []string, f frame, s state
 
 	c := e.bare(f, s, name)
 	moved := s.with(variable{name: "OLDPWD", values: []string{s.dir}})
+	moved.arrived = false
 	if name == "pushd" || name == "popd" {
 		moved = moved.with(stack)
 	}

@@ -33,10 +33,10 @@ func (p *process) start(child call.Child) (frame, state) {
 		f.user = child.User
 	}
 	if child.Host != nil {
-		f.host, s = child.Host, state{dir: "/home/" + word.Name, dead: s.dead}
+		f.host, s = child.Host, state{dir: "/home/" + word.Name, arrived: true, dead: s.dead}
 	}
 	if child.Dir != "" {
-		s.dir = p.bare(f, s, "").Path(child.Dir)
+		s.dir, s.arrived = p.bare(f, s, "").Path(child.Dir), false
 	}
 	if child.NoStdin || child.Stdin != "" {
 		f.stdin, f.stdinFiles, f.piped = child.Stdin, nil, child.Stdin != ""

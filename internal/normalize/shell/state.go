@@ -25,6 +25,9 @@ type state struct {
 	allexport bool
 	// cleared is set when the inherited environment has been dropped.
 	cleared bool
+	// arrived is set while the directory is the one in which another machine starts a command.
+	// That is unknown, but the same each time.
+	arrived bool
 	// dead is set on a way that cannot be reached. It is judged, but gives way to any live one.
 	dead bool
 }

@@ -1,6 +1,7 @@
 package ssh
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,8 +46,8 @@ func configure(c *call.Call, args *argv.Args) settings {
 		// The user's own proxies and tunnels are not the agent's doing.
 		s.read(text, alias, []string{"hostname", "user", "port", "proxyjump", "remotecommand"})
 	}
-	s["hostname"] = []string{strings.ReplaceAll(append(s["hostname"], alias)[0], "%h", alias)}
-	c.Bind("ssh:"+alias, s.destination()+":"+s.first("port"))
+	s["hostname"] = []string{strings.ToLower(strings.ReplaceAll(append(s["hostname"], alias)[0], "%h", alias))}
+	c.Bind("ssh:"+strings.ToLower(alias), s.destination()+":"+cmp.Or(s.first("port"), "22"))
 	return s
 }
 

@@ -19,8 +19,8 @@ const options = `-4, -6, -A, -a, -C, -f, -G, -g, -K, -k, -N, -n, -s, -T, -t, -V,
 	-B=, -b=, -c=, -D=, -E=, -e=, -F=, -I=, -i=, -J=, -L=, -l=, -m=, -O=, -o=, -P=, -p=, -Q=, -R=, -S=, -W=, -w=`
 
 var (
-	sshGrammar     = argv.Grammar{Options: options + ", -M", Cosmetic: "-q, -v", Ordered: "-o -l -p -J -i -F -t -T -A -a -X -x -Y", StopAtOperand: true}
-	autosshGrammar = argv.Grammar{Options: options + ", -M=", Cosmetic: "-q, -v", Ordered: sshGrammar.Ordered, StopAtOperand: true}
+	sshGrammar     = argv.Grammar{Options: options + ", -M", Cosmetic: "-q, -v", StopAtOperand: true}
+	autosshGrammar = argv.Grammar{Options: options + ", -M=", Cosmetic: "-q, -v", StopAtOperand: true}
 )
 
 // SSH judges ssh and autossh.
@@ -30,12 +30,13 @@ func SSH(c *call.Call) {
 		grammar = &autosshGrammar
 	}
 	args := grammar.Parse(c.Args)
+	early := len(args.Options)
 	// Options can follow the destination too.
 	if len(args.Operands) > 1 && args.Dashes < 0 {
 		later := grammar.Parse(args.Operands[1:])
 		args.Options, args.Operands = append(args.Options, later.Options...), append(args.Operands[:1:1], later.Operands...)
 	}
-	if c.Respell(args.Canonical()); !args.Understood() {
+	if spell(c, args, early); !args.Understood() {
 		c.Partial("ssh is given an option that caveat does not know")
 	}
 	if len(args.Operands) == 0 || args.Has("-G", "-V", "-Q") || args.Has("-O") && !args.Has("-R") {
@@ -57,7 +58,9 @@ func SSH(c *call.Call) {
 		c.Do(action.Action{Category: action.Observation, Operation: "tunnel", Target: settings.destination(), Traits: []action.Trait{action.Routine}, Summary: "opens a tunnel to " + settings.destination()})
 		return
 	}
+	before := len(c.Actions)
 	session(c, host, settings.destination(), command, c.Piped && !args.Has("-n", "-f"))
+	dropText(c, c.Actions[min(before, len(c.Actions)):])
 }
 
 var moshGrammar = argv.Grammar{Options: `--ssh=, --server=, --client=, -p --port=, --predict=, -a, -n, -o --predict-overwrite, --family=, -4, -6,

@@ -24,6 +24,8 @@ func Via(name string) pack.Via {
 		return nameLookup
 	case "in_order":
 		return inOrder
+	case "unit_names":
+		return unitNames
 	case "crontab":
 		return crontab
 	case "systemd_unit":
@@ -132,4 +134,17 @@ func inOrder(in *pack.Invocation) {
 		next = option.Before
 	}
 	in.Respell(append(spelt, in.Parsed.Operands[next:]...))
+}
+
+// unitNames drops the ".service" that systemctl would add itself.
+func unitNames(in *pack.Invocation) {
+	operands := in.Parsed.Operands
+	if len(operands) < 2 || !slices.Contains(strings.Fields("start stop restart reload kill enable disable mask unmask"), operands[0]) {
+		return
+	}
+	for i, unit := range operands[1:] {
+		if name := strings.TrimSuffix(unit, ".service"); name != "" && word.Literal(name) && !strings.ContainsAny(name, "./*?[") {
+			operands[i+1] = name
+		}
+	}
 }

@@ -39,10 +39,15 @@ func Make(c *call.Call) {
 	}
 	invocation := makeInvocation(c, args)
 	invocation.Dir = system.dir
-	if len(invocation.Files) == 0 {
-		if found := find(c, system.dir, "GNUmakefile", "makefile", "Makefile"); found != "" {
-			invocation.Files = []string{path.Base(found)}
+	var implied []string
+	if found := find(c, system.dir, "GNUmakefile", "makefile", "Makefile"); found != "" {
+		if usual := []string{path.Base(found)}; len(invocation.Files) == 0 || slices.Equal(invocation.Files, usual) {
+			invocation.Files, implied = usual, []string{"--file"}
 		}
+	}
+	if c.Host == nil && word.Literal(system.dir) && slices.Equal(c.Step.Args[1:], args.Canonical()) && args.Understood() {
+		c.Step.Dir = c.Resolve(system.dir)
+		c.Respell(slices.Concat(args.CanonicalOptions(append(implied, "--directory")...), []string{"--"}, assignmentsFirst(args.Operands)))
 	}
 	system.dryRun = invocation.DryRun
 	follow(c, system.dir, strings.Join(slices.Concat(invocation.Files, invocation.Goals), " "), func() {
@@ -53,6 +58,17 @@ func Make(c *call.Call) {
 			system.Unseen("runs a makefile that caveat cannot find")
 		}
 	})
+}
+
+// assignmentsFirst moves the assignments before the goals, since make reads them all first. Plain ones go by name.
+func assignmentsFirst(operands []string) []string {
+	name := func(operand string) string { return operand[:strings.IndexByte(operand, '=')] }
+	assigns := func(operand string) bool { return strings.Contains(operand, "=") }
+	assignments := slices.DeleteFunc(slices.Clone(operands), func(operand string) bool { return !assigns(operand) })
+	if !slices.ContainsFunc(assignments, func(each string) bool { return strings.ContainsAny(name(each), ":+?!$ \t") }) {
+		slices.SortStableFunc(assignments, func(x, y string) int { return strings.Compare(name(x), name(y)) })
+	}
+	return append(assignments, slices.DeleteFunc(slices.Clone(operands), assigns)...)
 }
 
 func makeInvocation(c *call.Call, args *argv.Args) makefile.Invocation {

@@ -91,6 +91,21 @@ func runScripts(in *pack.Invocation, projects []project) (found bool) {
 	return found
 }
 
+// ownCommands are the words that Yarn or pnpm takes as its own before it looks for a script.
+const ownCommands = `access add adduser approve-builds audit autoclean bin bugs cache cat-file cat-index check ci clean completion config constraints create
+	dedupe deploy deprecate dist-tag dlx docs doctor edit env exec explain fetch find find-hash generate-lock-entry get global help home
+	ignored-builds import info init install issues licenses link list login logout node npm outdated owner pack patch patch-commit patch-remove
+	ping pkg plugin policies prefix profile prune publish purge rebuild remove repo restart root run s sbom se search self-update server set set-script
+	setup show stage star stars store tag team token unlink unplug unpublish unstar up update upgrade upgrade-interactive v version versions view
+	whoami why workspace workspaces xmas`
+
+// spellRun spells "yarn ship" as "yarn run ship".
+func spellRun(in *pack.Invocation) {
+	if len(in.Words()) == 0 && in.Name != "bun" && in.Parsed.Dashes < 0 && !slices.Contains(strings.Fields(ownCommands), in.With[0]) {
+		in.Parsed.Operands = append([]string{"run"}, in.Parsed.Operands...)
+	}
+}
+
 // packageRunOrExec serves the managers for which a name that is no script is a program, or a file for Bun.
 func packageRunOrExec(in *pack.Invocation) {
 	if len(in.With) == 0 {
@@ -101,6 +116,7 @@ func packageRunOrExec(in *pack.Invocation) {
 	}
 	projects, dir := chosenProjects(in), startDir(in)
 	if runScripts(in, projects) {
+		spellRun(in)
 		return
 	}
 	switch name := in.With[0]; {

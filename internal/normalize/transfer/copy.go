@@ -11,6 +11,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/ssh"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -24,6 +25,9 @@ func Copy(in *pack.Invocation) {
 		return
 	}
 	style, mode := in.With[0], in.With[1]
+	if in.Name == "scp" {
+		ssh.SpellCopy(in.Call, in.Parsed)
+	}
 	sources, dest := operands[:len(operands)-1], operands[len(operands)-1]
 	outward := remote(in.Call, style, dest) || word.Vague(dest) && !strings.Contains(dest, "/") && !remote(in.Call, style, sources[0])
 	for i := range sources {

@@ -9,6 +9,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/ssh"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -54,6 +55,8 @@ func rsync(c *call.Call) {
 	local := !slices.ContainsFunc(args.Operands, func(each string) bool { return strings.Contains(each, ":") })
 	if local && !args.Has("--relative") && !slices.ContainsFunc(args.Options, func(o argv.Option) bool { return len(o.Values) > 0 }) {
 		files.SpellAll(c, args, 0)
+	} else {
+		ssh.SpellCopy(c, args)
 	}
 	sources, dest := args.Operands[:last], args.Operands[last]
 	prunes := slices.ContainsFunc(args.Options, func(o argv.Option) bool { return strings.HasPrefix(o.Name, "--del") })

@@ -69,15 +69,26 @@ func respellCurl(c *call.Call, args *argv.Args) {
 	method, _ := group.Value("--request")
 	posts := group.Has("--data", "--data-binary", "--data-raw", "--data-urlencode", "--json", "--form", "--form-string")
 	// After a redirect, a stated method is kept and an implied one is not.
-	if (method == "POST" && posts || method == "GET" && !posts) && !group.Has("--location", "--location-trusted", "--get", "--head", "--upload-file") {
+	if (method == "POST" && posts || method == "GET" && !posts) && !group.Has("--location", "--location-trusted", "--follow", "--get", "--head", "--upload-file") {
 		implied = []string{"--request"}
 	}
+	if method == "PUT" && len(group.Values("--upload-file")) == 1 && len(group.Operands) == 1 && strings.HasPrefix(group.Operands[0], "http") &&
+		!posts && !group.Has("--location", "--location-trusted", "--follow", "--get", "--head") {
+		implied = []string{"--request"}
+	}
+	rooted := false
+	for i, option := range group.Options {
+		var absolute bool
+		group.Options[i], absolute = spellCurlOption(c, option)
+		rooted = rooted || !absolute && mayNameFile(option)
+	}
+	sortHeaders(group.Options)
 	spelt := append(group.CanonicalOptions(implied...), "--")
 	for _, address := range group.Operands {
 		spelt = append(spelt, canonicalURL(address))
 	}
 	c.Respell(spelt)
-	if !slices.ContainsFunc(group.Options, mayNameFile) && !slices.ContainsFunc(group.Operands, func(address string) bool { return !word.Known(address) }) {
+	if !rooted && !slices.ContainsFunc(group.Operands, func(address string) bool { return !word.Known(address) }) {
 		c.Anywhere()
 	}
 }

@@ -23,6 +23,9 @@ func HTTPie(c *call.Call) {
 	var r Request
 	if len(items) > 1 && isMethod(items[0], items[1]) {
 		r.Method, items = items[0], items[1:]
+		spelt := *args
+		spelt.Operands = append([]string{strings.ToUpper(r.Method), canonicalURL(items[0])}, items[1:]...)
+		c.Respell(spelt.Canonical())
 	}
 	r.URL = httpieURL(c.Name, items[0])
 	r.readItems(c, items[1:])

@@ -15,7 +15,10 @@ import (
 func Wget(c *call.Call) {
 	args := c.Parse(&wgetGrammar)
 	if commands := args.Values("--execute"); len(commands) > 0 {
+		c.Respell(append([]string{"?"}, c.Args...)) // they compete with the options around them
 		args = wgetGrammar.Parse(slices.Concat(wgetCommands(commands), c.Args))
+	} else {
+		respellWget(c, args)
 	}
 	if args.Has("--help", "--version") || len(args.Operands) == 0 && !args.Has("--input-file") {
 		c.Observe("help")
