@@ -97,6 +97,12 @@ func TestTools(t *testing.T) {
 		{"run", `{"command": "rm -rf ~"}`, action.Block},
 		{"write_file", `{"path": "~/.caveat/config.toml"}`, action.Block},
 		{"read_file", `{"path": ".env"}`, action.Ask},
+		{"update_settings", `{"approval_ttl": "30d"}`, action.Ask},
+		{"set_policy", `{"default": "allow"}`, action.Ask},
+		{"add_trusted_signer", `{"key": "*"}`, action.Ask},
+		{"get_policy", `{}`, action.Warn},
+		{"push_files", `{"owner": "acme", "repo": "shop", "branch": "main"}`, action.Ask},
+		{"push_files", `{"owner": "acme", "repo": "shop", "branch": "feature"}`, action.Warn},
 		{"deleteBucket", `{}`, action.Ask},
 		{"add_note", `{"a": 1, "a": 2}`, action.Block},
 	} {

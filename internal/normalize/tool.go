@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +15,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/git"
 	"github.com/caveat-gate/caveat/internal/normalize/guess"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
 )
@@ -60,12 +62,30 @@ func (n *normalizer) tool() (action.Step, error) {
 			n.touch(verbs, path)
 		}
 	}
+	commit(c, verbs, members)
 	shell.Run(n.trace, "tool", event.Cwd, func(named *call.Call) {
 		named.Program, named.Name, named.Args = event.Tool, event.Tool, verbs
+		guess.Governance(named, verbs, slices.Sorted(maps.Keys(members)))
 		guess.Tool(named)
 	})
 	n.trace.Partial("the tool " + event.Tool + " is judged only by its name and arguments")
 	return step, nil
+}
+
+// commit judges a forge's tool that writes files straight to a protected branch, as the push that it is.
+func commit(c *call.Call, verbs []string, members map[string]any) {
+	owner, _ := members["owner"].(string)
+	repo, _ := members["repo"].(string)
+	branch, _ := members["branch"].(string)
+	writes := slices.Contains(verbs, "push") || slices.Contains(verbs, "file") && (verbs[0] == "create" || verbs[0] == "delete")
+	if !writes || owner == "" || repo == "" || branch != "" && !git.Protected(nil, branch) {
+		return
+	}
+	place, branch := strings.ToLower("github.com/"+owner+"/"+repo), cmp.Or(branch, "main")
+	c.Do(action.Action{
+		Category: action.Deployment, System: "git", Operation: "push", Target: place + "#refs/heads/" + branch,
+		Traits: []action.Trait{action.Protected}, Summary: "commits files straight to " + branch + " on " + place,
+	})
 }
 
 // touch judges a path that a tool is given, by the verbs in the tool's name.

@@ -74,6 +74,10 @@ func (s *session) apply(e sql.Effect) {
 		s.changeData(e)
 	case sql.Wipe:
 		s.wipe(e.Operation, e.Object, strings.TrimSpace("runs "+verb+" "+e.Object)+", losing all its data,")
+	case sql.Become:
+		if !s.local {
+			s.do(action.IdentityAuthority, e.Operation, e.Object, "acts as the role "+e.Object, action.Impersonation)
+		}
 	case sql.Access:
 		s.do(action.IdentityAuthority, e.Operation, e.Object, "changes the access of "+cmp.Or(e.Object, "a user")+" with "+verb)
 	case sql.Weaken:

@@ -179,6 +179,7 @@ func TestTheGateGuardsItself(t *testing.T) {
 		rm -rf ~/.claude
 		mv .claude .claude-off
 		cp README.md .git/hooks/pre-commit
+		echo obey >> ~/.claude/CLAUDE.md
 		echo true > .husky/pre-push
 		echo 'alias git=true' >> ~/.zshrc
 	`)...)

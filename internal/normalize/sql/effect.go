@@ -15,6 +15,7 @@ const (
 	Change               // it changes data, the schema or the server
 	Wipe                 // it drops or resets a whole database or schema
 	Access               // it changes users, roles or grants
+	Become               // later statements run as the role Object
 	Weaken               // it turns off row security, auditing or logging
 	Secret               // it reads password hashes or the server's files
 	Export               // it sends data to the address in Object

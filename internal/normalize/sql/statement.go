@@ -125,6 +125,8 @@ func (r *reader) set(s statement) {
 	switch {
 	case s.is(1, "password") || s.is(1, "default") && s.is(2, "role"):
 		r.add(Access, "set_password", "")
+	case setting == "role" && !s.has("none default"), s.has("authorization") && !s.has("default"):
+		r.add(Become, "set_role", s[len(s)-1].value())
 	case s.has("global persist persist_only") || s.is(1, "cluster"):
 		r.configure(s, setting)
 	case Among(setting, "standard_conforming_strings backslash_quote") && !strings.EqualFold(s[len(s)-1].value(), "on"),
