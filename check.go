@@ -98,7 +98,7 @@ func (g *Gate) approveCommand(id string) string {
 
 func refuse(v Verdict, cause error) Verdict {
 	v.Decision, v.Err = action.Block, cause
-	v.Reason = strings.TrimSpace(v.Reason + " It is refused because " + action.Printable(cause.Error()) + ".")
+	v.Reason = strings.TrimSpace(v.Reason + " It is refused because " + sentence(action.Printable(cause.Error())))
 	v.Advice = "Tell the user that caveat needs their attention, and why. Do not work around it."
 	return v
 }

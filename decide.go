@@ -78,6 +78,9 @@ func (b *Batch) regime(root string) regime {
 	return r
 }
 
+// PackFaults returns what is wrong with the user's packs, or nil.
+func (b *Batch) PackFaults() error { return b.packs.Faults() }
+
 // Explain judges an event and records nothing.
 func (b *Batch) Explain(event Event) Verdict { return b.decide(event, nil) }
 
@@ -119,6 +122,7 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 	question := policy.Question{Act: &v.Act, Patterns: v.Patterns, Workspace: v.workspace, Actor: event.Actor}
 	if len(rules.Layers) > 0 {
 		question.Unlisted, question.Copied, question.Aliases = unlisted(trace, &act), trace.Origins(), trace.Aliases
+		question.Recalled = trace.Recalled
 	}
 	if history != nil {
 		v.basePolicy, v.managed, v.approvers = b.regime("").version, b.base.Has(policy.Organisation), rules.Approvers

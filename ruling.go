@@ -1,7 +1,6 @@
 package caveat
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,11 +82,25 @@ func (v *Verdict) reason(rulings []policy.Ruling, deciding int) string {
 }
 
 func phrase(a *action.Action) string {
-	text := cmp.Or(a.Summary, strings.TrimSpace("runs "+a.Executable+" "+a.Operation+" "+a.Target))
+	text := a.Summary
+	if text == "" {
+		text = strings.TrimSpace("runs " + a.Executable)
+		if a.Target != "" {
+			text += " on " + a.Target
+		}
+	}
 	if a.Subject != "" {
 		text += ", as " + a.Subject
 	}
 	return text
+}
+
+// sentence ends text with a full stop, unless it is a question.
+func sentence(text string) string {
+	if strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
 }
 
 // RuleSource says where the rule that decided lives, or returns "" if none did.

@@ -28,7 +28,7 @@ func (a *app) policyCommand() *cobra.Command {
 	check := &cobra.Command{
 		Use:   "check",
 		Short: "Check the settings and rules that hold in this directory",
-		Long:  "Check reads the organisation's, your own and this repository's policy, and gives the file and line of each fault.",
+		Long:  "Check reads the organisation's, your own and this repository's policy and your packs,\nand gives the file and line of each fault.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.options.ReadOnly = true
@@ -40,7 +40,8 @@ func (a *app) policyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return rules.Check(cmd.OutOrStdout(), gate.Batch().Policy(cwd))
+			batch := gate.Batch()
+			return rules.Check(cmd.OutOrStdout(), batch.Policy(cwd), batch.PackFaults())
 		},
 	}
 	check.Flags().StringVar(&a.options.Candidate, "policy", "", candidateUsage)
@@ -75,7 +76,7 @@ func (a *app) allowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "allow ID",
 		Short: "Turn a question into a standing rule",
-		Long: `Allow shows a narrow rule that lets the same operation on the same target pass from the same workspace,
+		Long: `Allow shows a narrow rule that lets the same call pass from the same workspace,
 and adds it to your policy if you type y. It needs a terminal, and goes on record.`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.asOwner(func(owner rules.Owner, args []string) error { return owner.Allow(args[0]) }),

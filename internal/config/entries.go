@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -61,6 +62,19 @@ func vetPush(entry string) string {
 		return `must be a branch, such as "main", or a repository and a branch, such as "github.com/acme/shop#main"`
 	}
 	return vetName(entry)
+}
+
+// Idle finds the entries that most likely match nothing. They break no policy, since a host's name need not have a dot.
+func (c *Config) Idle() (faults []error) {
+	for _, entry := range c.AllowPush {
+		remote, _, found := strings.Cut(entry, "#")
+		host, path, _ := strings.Cut(remote, "/")
+		if found && host != "" && host != "localhost" && !strings.ContainsAny(host, ".*") && !strings.Contains(path, "/") {
+			faults = append(faults, fmt.Errorf("%s: %q in %s names no host; write %q or, if %s is the host, %q",
+				c.Where(AllowPush), entry, AllowPush, "github.com/"+entry, host, "*"+entry))
+		}
+	}
+	return faults
 }
 
 // A Place is where data goes. Its scheme is empty for the web, for ssh and for mail.

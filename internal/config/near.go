@@ -7,14 +7,14 @@ import (
 
 // Unknown is the error for a name that is not among the known ones of its kind. It suggests the nearest.
 func Unknown(kind, name string, known []string) error {
-	if near := nearest(name, known); near != "" {
+	if near := Nearest(name, known); near != "" {
 		return fmt.Errorf("there is no %s %+.60q; did you mean %q?", kind, name, near)
 	}
 	return fmt.Errorf("there is no %s %+.60q; use one of %s", kind, name, strings.Join(known, ", "))
 }
 
-// nearest returns the known name that a few slips would turn into name, or that starts with it, or "".
-func nearest(name string, known []string) string {
+// Nearest returns the known name that a few slips would turn into name, or that starts with it, or "".
+func Nearest(name string, known []string) string {
 	name = strings.ToLower(name[:min(len(name), 64)])
 	best, least := "", len(name)/3+2
 	for _, each := range known {

@@ -12,7 +12,7 @@ import (
 func (c *Config) salvage() {
 	for _, statement := range statements(c.text) {
 		name := statement[:len(statement)-len(strings.TrimLeftFunc(statement, inName))]
-		switch nearest(name, names()) {
+		switch Nearest(name, names()) {
 		case SensitivePaths:
 			c.SensitivePaths = append(c.SensitivePaths, entriesOf(statement[len(name):], vetPath, "/")...)
 		case Production:

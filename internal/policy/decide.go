@@ -102,23 +102,13 @@ func (p *Policy) rule(r *request) Ruling {
 			ruling.Finding = each
 		}
 	}
-	if err == nil && len(p.faults) > 0 && !harmless(r, ruling.Decision) {
+	if err == nil && len(p.faults) > 0 && ruling.Decision != action.Allow {
 		err = p.Broken()
 	}
 	if err != nil && ruling.Decision != action.Block {
-		return Ruling{Finding: Finding{Rule: &broken, BuiltIn: true, order: last}, Err: err}
+		return Ruling{Finding: Finding{Rule: &broken, BuiltIn: true, order: last}, Err: p.discreet(err)}
 	}
 	return ruling
-}
-
-// harmless reports whether an action may go on while the policy is broken. Routine work on a shared
-// system may not, since what is broken may have protected that system.
-func harmless(r *request, decision action.Decision) bool {
-	switch r.Category {
-	case action.Observation, action.Build, action.WorkspaceEdit, action.Unknown:
-		return decision.Proceeds()
-	}
-	return decision == action.Allow
 }
 
 // find returns the rules that apply. An error is a broken forbid that might.
@@ -140,7 +130,9 @@ func (p *Policy) find(r *request) (found []Finding, err error) {
 					err = cmp.Or(err, fault)
 				}
 			}
-			if applies {
+			if applies && from.rank == Repository && from.layer != nil && !p.Trusted {
+				found = append(found, Finding{muted(step.rule, from.layer), from.rank, false, order + step.place})
+			} else if applies {
 				found = append(found, Finding{&step.rule, from.rank, from.layer == nil, order + step.place})
 			}
 		}

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"github.com/caveat-gate/caveat/internal/config"
 )
 
 // A guard is what a request must have for a rule to apply, as far as the rule's tokens show it.
@@ -118,6 +120,10 @@ func (g guard) comparison(t tokens) guard {
 		return g
 	}
 	of, known := attributeNamed(t[2])
+	if !known {
+		// The rule is broken, and goes on holding what its author most likely meant.
+		of, known = attributeNamed(config.Nearest(t[2], attributeNames[1:]))
+	}
 	switch t = t[3:]; {
 	case !known:
 	case of == production && len(t) == 0:
@@ -172,7 +178,7 @@ func literal(token string) (string, bool) {
 }
 
 // reads returns the mask of the attributes on which a policy's outcome may depend.
-func reads(t tokens) (mask uint16) {
+func reads(t tokens) (mask uint32) {
 	for i, token := range t {
 		switch token {
 		case "principal":
@@ -185,9 +191,12 @@ func reads(t tokens) (mask uint16) {
 			}
 		case "context":
 			if !t[i+1:].starts(".", "") {
-				return ^uint16(0)
+				return ^uint32(0)
 			}
-			of, _ := attributeNamed(t[i+2])
+			of, known := attributeNamed(t[i+2])
+			if !known {
+				return ^uint32(0)
+			}
 			mask |= 1 << of
 		}
 	}

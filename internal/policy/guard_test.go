@@ -53,7 +53,7 @@ func TestShortcutsAgreeWithCedar(t *testing.T) {
 				Category: pick(random, action.Build, action.Unknown), System: pick(random, "git", "sql"), Operation: "sql", Target: pick(random, "a;", "a*", "b"),
 				Traits: pick(random, nil, []action.Trait{action.Local}), Params: pick(random, nil, []string{"a=b"}),
 			}}
-			_, want := cedar.Authorize(reference, nil, r.cedar(^uint16(0)))
+			_, want := cedar.Authorize(reference, nil, r.cedar(^uint32(0)))
 			if got, err := p.find(r); err != nil || len(got) != len(want.Reasons) {
 				t.Fatalf("%s\non %+v: got %v, %v; want %v", text, r.Action, got, err, want)
 			}

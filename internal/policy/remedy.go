@@ -33,7 +33,7 @@ func (r *Ruling) Remedies() []string {
 		permit += " with @lifts(" + quote(strings.Join(lifts, ", ")) + ")"
 	}
 	remedies := []string{"Write " + permit + " in " + RulesDir + "/*.cedar."}
-	if r.Approvers() == 1 && !unknowable(&request{Action: r.action}) {
+	if r.Approvers() == 1 && !r.action.Has(action.Tampering) && !unknowable(&request{Action: r.action}) {
 		remedies = slices.Insert(remedies, 0, "Once it has been asked, `caveat allow ID` makes a standing rule for it.")
 	}
 	if wish := wishFor(r.action, lifts); wish != "" {

@@ -21,6 +21,25 @@ type Question struct {
 	Copied []string
 	// Aliases are the other names of what a target starts with, such as a cluster's context.
 	Aliases map[string][]string
+	// Recalled give the files that the event shows from git's history, for which no action stands.
+	Recalled []func() string
+
+	// digests holds the attributes wholeCall and fingerprint, once a rule has read them.
+	digests [2]string
+}
+
+// identity digests the act, or for wholeCall what it runs without the files and facts that it rests on.
+func (q *Question) identity(of attribute) string {
+	known := &q.digests[of-wholeCall]
+	if *known == "" {
+		act := *q.Act
+		if of == wholeCall {
+			act = action.Act{Flow: act.Flow, Runtime: act.Runtime, Schema: act.Schema, Source: act.Source}
+		}
+		encoded, _ := act.Encode() // the act has been encoded before
+		*known = action.Fingerprint(encoded)
+	}
+	return *known
 }
 
 // A request is one action of a question.
@@ -50,13 +69,15 @@ const (
 	runtime
 	workspaceRoot
 	actor
+	wholeCall
+	fingerprint
 	production
 )
 
 // attributeNames is in the order of the constants.
 var attributeNames = []string{
 	"", "traits", "patterns", "params", "system", "operation", "target", "executable", "subject", "reversibility",
-	"coverage", "runtime", "workspace", "actor", "production",
+	"coverage", "runtime", "workspace", "actor", "call", "fingerprint", "production",
 }
 
 func attributeNamed(name string) (attribute, bool) {
@@ -89,6 +110,8 @@ func (r *request) text(a attribute) string {
 		return r.Act.Runtime
 	case workspaceRoot:
 		return r.Workspace
+	case wholeCall, fingerprint:
+		return r.identity(a)
 	default:
 		return r.Actor
 	}
@@ -124,7 +147,7 @@ func (r *request) param(name string) string {
 }
 
 // cedar builds a request with the attributes in the mask.
-func (r *request) cedar(mask uint16) cedar.Request {
+func (r *request) cedar(mask uint32) cedar.Request {
 	context := cedar.RecordMap{}
 	for a := traits; a <= production; a++ {
 		name := cedar.String(attributeNames[a])

@@ -46,7 +46,7 @@ type cedarRule struct {
 	// place is its number within its set.
 	place int
 	guard guard
-	reads uint16
+	reads uint32
 	// forbids is known even if the rule is broken.
 	forbids bool
 

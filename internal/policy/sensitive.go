@@ -9,7 +9,7 @@ import (
 )
 
 // touchesSensitive reports whether an action reads, changes or sends one of the paths. A directory
-// above one counts too, unless it is only read and nothing leaves: a search of the whole
+// above one counts too, unless it is only searched and nothing leaves: a search of the whole
 // workspace is everyday work.
 func (p *Policy) touchesSensitive(entries []string, r *request) bool {
 	if len(entries) == 0 {
@@ -18,7 +18,10 @@ func (p *Policy) touchesSensitive(entries []string, r *request) bool {
 	touches := func(path string, above bool) bool {
 		return strings.HasPrefix(path, "/") && slices.ContainsFunc(entries, func(entry string) bool { return p.reaches(entry, path, r.Workspace, above) })
 	}
-	if r.System == "filesystem" && (touches(r.Target, r.Category == action.Destructive || r.Operation == "move") || touches(r.param("to"), false)) {
+	if r.System == "filesystem" && (touches(r.Target, r.Category == action.Destructive || r.Operation == "move" || readsWhole(r)) || touches(r.param("to"), false)) {
+		return true
+	}
+	if r.System == "git" && slices.ContainsFunc(r.Recalled, func(path func() string) bool { return touches(path(), false) }) {
 		return true
 	}
 	if r.Category == action.Observation {
@@ -27,6 +30,18 @@ func (p *Policy) touchesSensitive(entries []string, r *request) bool {
 	// What is sent, run or copied has no action of its own.
 	return slices.ContainsFunc(r.Copied, func(path string) bool { return touches(path, true) }) ||
 		slices.ContainsFunc(r.Act.Inputs, func(input action.Input) bool { return touches(input.Name, r.Category == action.DataBoundary) })
+}
+
+// readsWhole reports whether an action would put out all that a directory holds. What find hands on
+// from the whole workspace is mostly source, so there only an archive counts.
+func readsWhole(r *request) bool {
+	switch r.Executable {
+	case "grep", "egrep", "fgrep", "rg", "ag", "ack", "git", "file", "wc":
+		return false
+	case "tar", "bsdtar", "gtar", "zip", "7z", "cpio", "pax":
+		return r.Operation == "read"
+	}
+	return r.Operation == "read" && !strings.HasPrefix(r.Workspace+"/", r.Target+"/")
 }
 
 // reaches reports whether a resolved path is within an entry or, with above, holds it. As in .gitignore,

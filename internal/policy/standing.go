@@ -12,7 +12,7 @@ import (
 )
 
 // Standing writes the narrowest permits that let the question's held actions pass from now on: the same
-// operation on the same target, from the same workspace, with nothing graver about it.
+// call from the same workspace, with nothing graver about it.
 func (p *Policy) Standing(id string, q *Question) (string, error) {
 	if err := p.Broken(); err != nil {
 		return "", fmt.Errorf("mend the policy first: %w", err)
@@ -51,7 +51,9 @@ func unfit(r *request, ruling *Ruling) error {
 		return errors.New("it needs two approvers, so one person cannot allow it for good")
 	case rerouted(&r.Act.Flow, r.Executable) && r.Category == action.DataBoundary:
 		return errors.New("it sets a proxy, an endpoint or a recipient that its target does not show; approve it once instead")
-	case unknowable(r):
+	case r.Has(action.Tampering):
+		return errors.New("it changes what later work runs under, which no standing rule covers; approve it once instead")
+	case unknowable(r) || !plainPush(r) && varies(&r.Act.Flow):
 		return errors.New("what it runs or acts on is not known, so no rule for it would be narrow; approve it once instead")
 	}
 	for _, each := range ruling.Standing {
@@ -70,9 +72,35 @@ func unknowable(r *request) bool {
 // vague reports whether text has a hole other than a digest, which stands for one exact value.
 func vague(text string) bool { return strings.Count(text, hole) > strings.Count(text, hole+"hmac:") }
 
+// varies reports whether any of a call's words is only known when it runs.
+func varies(step *action.Step) bool {
+	return slices.ContainsFunc(slices.Concat(step.Args, step.Env, step.Redirects), func(text string) bool {
+		return vague(strings.NewReplacer(hole+"text ", "", hole+"more ", "").Replace(text))
+	}) || slices.ContainsFunc(step.Steps, func(child action.Step) bool { return varies(&child) })
+}
+
+func plainPush(r *request) bool { return mayPush([]string{"*"}, r) }
+
+// pin returns the attribute that ties a permit to the call. What is deployed or sent is expected to
+// change from one run to the next. Elsewhere a file may say what is done, so its content counts.
+func pin(r *request) attribute {
+	switch r.Category {
+	case action.Destructive, action.DatabaseMutation, action.IdentityAuthority, action.Payment, action.Web3Settlement, action.PolicyDegradation:
+		return fingerprint
+	}
+	if r.Has(action.WeakensControl) || r.Has(action.Impersonation) || r.Has(action.Forced) {
+		return fingerprint
+	}
+	return wholeCall
+}
+
 func permitFor(r *request, ruling *Ruling) string {
 	var terms []string
-	for _, a := range []attribute{system, operation, target, executable, subject, workspaceRoot} {
+	same := []attribute{system, operation, target, executable, subject, workspaceRoot}
+	if !plainPush(r) {
+		same = append(same, pin(r))
+	}
+	for _, a := range same {
 		terms = append(terms, "context."+attributeNames[a]+" == "+quote(r.text(a)))
 	}
 	for _, a := range []attribute{params, traits, patterns} {

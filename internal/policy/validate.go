@@ -165,7 +165,7 @@ func texts[T ~string](values []T) []string {
 }
 
 // Check parses every rule and returns all that is wrong with the policy, one fault on each line.
-// Beyond what stops the gate, it finds a @lifts that names no rule, which merely lifts nothing.
+// Beyond what stops the gate, it finds what merely cannot work, such as a @lifts that names no rule.
 func (p *Policy) Check() error {
 	ids := append(pattern.IDs(), config.ProtectedBranches, config.Production, config.SensitivePaths)
 	sets := []*set{developer(), dualControl(), strict()}
@@ -173,6 +173,7 @@ func (p *Policy) Check() error {
 		sets = append(sets, l.rules)
 	}
 	var permits []*cedarRule
+	var dual string // what first asks for two approvers
 	for _, s := range sets {
 		for i := range s.rules {
 			switch c := &s.rules[i]; {
@@ -181,6 +182,9 @@ func (p *Policy) Check() error {
 				permits = append(permits, c)
 			case c.rule.Decision != action.Block:
 				ids = append(ids, c.rule.ID)
+				if dual == "" && !c.file.builtIn && c.rule.Approvers > 1 && c.rule.Decision == action.Ask {
+					dual = c.rule.Source
+				}
 			}
 		}
 	}
@@ -191,6 +195,19 @@ func (p *Policy) Check() error {
 				faults = append(faults, c.faultAt("@lifts", config.Unknown("liftable rule", id, ids)))
 			}
 		}
+	}
+	for _, l := range p.Layers {
+		faults = append(faults, l.Settings.Idle()...)
+		if l.Settings.Profile == config.Strict {
+			dual = l.Settings.Where("profile")
+		} else if l.Settings.Posture == config.DualControl {
+			dual = l.Settings.Where("posture")
+		}
+	}
+	// A broken file may name approvers that were not read.
+	if dual != "" && len(p.Approvers) < 2 && len(p.faults) == 0 && p.neverAsk == nil {
+		faults = append(faults, fmt.Errorf("%s: this needs two approvers and the settings name %d, so such acts can never be approved; "+
+			"add SSH public keys to approvers in %s", dual, len(p.Approvers), config.FileName))
 	}
 	return errors.Join(faults...)
 }

@@ -87,7 +87,7 @@ func pushesProtected(branches []string, r *request) bool {
 // mayPush covers only a plain push of a known branch: not a forced one, a deletion or a tag.
 func mayPush(entries []string, r *request) bool {
 	remote, ref, ok := pushed(r)
-	if !ok || strings.ContainsAny(r.Target, hole+"*") || r.param("delete") != "" ||
+	if !ok || strings.ContainsAny(r.Target, hole+"*") || r.param("delete") != "" || r.param("force") != "" ||
 		slices.ContainsFunc(r.Traits, func(trait action.Trait) bool { return trait != action.Protected && trait != action.Routine }) {
 		return false
 	}
@@ -97,38 +97,5 @@ func mayPush(entries []string, r *request) bool {
 			repository, branch = "*", entry
 		}
 		return matches(strings.ToLower(repository), strings.ToLower(remote)) && matches(heads+branch, ref)
-	})
-}
-
-// inProduction looks for the names in the host, cluster, account or database that an action reaches.
-func inProduction(names []string, r *request) bool {
-	if len(names) == 0 {
-		return false
-	}
-	places := []string{r.param("host"), r.Subject}
-	for place, aliases := range r.Aliases {
-		if strings.HasPrefix(r.Target+"/", place+"/") || strings.Contains(r.param("host"), place) {
-			places = append(places, aliases...)
-		}
-	}
-	if r.System != "filesystem" && r.System != "git" && r.System != "process" {
-		path := r.Target
-		// A directory is named from the workspace, so that what lies above it does not count.
-		if rest, ok := strings.CutPrefix(path, r.Workspace); ok && r.Workspace != "" {
-			path = rest
-		}
-		places = append(places, path)
-	}
-	separator := func(c rune) bool { return strings.ContainsRune("/:#@= ,", c) }
-	return slices.ContainsFunc(places, func(place string) bool {
-		place = strings.ToLower(place)
-		return place != "" && slices.ContainsFunc(names, func(name string) bool {
-			name = strings.ToLower(name)
-			if strings.ContainsFunc(name, separator) {
-				name = strings.TrimPrefix(strings.TrimPrefix(name, "https://"), "http://")
-				return matches("*"+strings.TrimSuffix(name, "/")+"*", place)
-			}
-			return slices.ContainsFunc(strings.FieldsFunc(place, separator), func(part string) bool { return matches(name, part) })
-		})
 	})
 }

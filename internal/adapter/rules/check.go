@@ -14,9 +14,9 @@ import (
 	"github.com/caveat-gate/caveat/internal/policy"
 )
 
-// Check prints the layers of a policy and what they come to, or else every fault in them.
-func Check(out io.Writer, p *policy.Policy) error {
-	if err := p.Check(); err != nil {
+// Check prints the layers of a policy and what they come to, or else every fault in them and in the packs.
+func Check(out io.Writer, p *policy.Policy, packFaults error) error {
+	if err := errors.Join(p.Check(), packFaults); err != nil {
 		faults := strings.Split(err.Error(), "\n")
 		for _, fault := range faults {
 			fmt.Fprintln(out, action.Printable(fault))

@@ -42,7 +42,7 @@ func (o Owner) Allow(id string) error {
 		return fmt.Errorf("no rule was made: %w", err)
 	}
 	path := filepath.Join(o.Gate.Dir(), policy.RulesDir, standingFile)
-	err = o.Desk.Confirm(printable(rule)+"\nThe commit, the data sent and other arguments may differ from the call that was asked about.\n"+
+	err = o.Desk.Confirm(printable(rule)+"\n"+leeway(rule)+
 		"Add this to "+action.Printable(path)+", and never be asked about it again?", o.In)
 	if err != nil {
 		return err
@@ -56,6 +56,20 @@ func (o Owner) Allow(id string) error {
 	}
 	_, err = fmt.Fprintln(o.Desk.Out, "Added. Tell the agent to retry. To take it back, delete it from that file.")
 	return err
+}
+
+// leeway says how a later call may differ and still fit the rule.
+func leeway(rule string) (text string) {
+	if strings.Contains(rule, `context.operation == "push"`) && strings.Contains(rule, `context.system == "git"`) {
+		text = "A plain push may carry any commit.\n"
+	}
+	if strings.Contains(rule, "context.call == ") {
+		text += "With context.call, the command must be the same, but the files that it reads or sends may change.\n"
+	}
+	if strings.Contains(rule, "context.fingerprint == ") {
+		text += "With context.fingerprint, the command and the files that it reads must be the same.\n"
+	}
+	return text
 }
 
 // Trust lets the policy of the repository around dir loosen the user's, or with revoke ends that.

@@ -36,6 +36,8 @@ type Trace struct {
 	Read []string
 	// Aliases are the other names of what a target starts with, such as a cluster's context.
 	Aliases map[string][]string
+	// Recalled give the paths that the event shows from git's history. Finding one may take the disk, and few policies ask.
+	Recalled []func() string
 	// Concealed are values that must appear only as digests.
 	Concealed []string
 	// Issuers are where the credentials now in hand came from: programs, and variables with their "$".

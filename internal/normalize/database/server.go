@@ -19,7 +19,9 @@ import (
 
 // A server is where a call's commands go. Its zero value is a client's default: this machine.
 type server struct {
-	hosts    []string
+	hosts []string
+	// ports are those that an address or an option gives.
+	ports    []string
 	database string
 	// file is the path of an embedded database.
 	file string
@@ -64,9 +66,39 @@ func Open(in *pack.Invocation) {
 
 func (s *server) publish(in *pack.Invocation) {
 	in.Set("server", s.String())
+	in.Alias(s.String(), s.addresses(in)...)
 	if s.local(in.Call) {
 		in.Set("here", "true")
 	}
+}
+
+// addresses spell the server with its ports, by which a setting tells a tunnel from a local database.
+func (s *server) addresses(in *pack.Invocation) []string {
+	all := []string{s.String()}
+	if s.file != "" {
+		return all
+	}
+	ports := slices.Concat(s.ports, in.Parsed.Values("--port"))
+	usual := ""
+	switch name := in.Name; {
+	case strings.HasPrefix(name, "pg") || sql.Among(name, "psql createdb dropdb createuser dropuser vacuumdb reindexdb clusterdb"):
+		usual = cmp.Or(strings.Join(in.Expand("{$PGPORT}"), ""), "5432")
+	case strings.HasPrefix(name, "my") || strings.HasPrefix(name, "mariadb"):
+		usual = cmp.Or(strings.Join(in.Expand("{$MYSQL_TCP_PORT}"), ""), "3306")
+	case strings.HasSuffix(name, "-cli"):
+		ports, usual = append(ports, in.Parsed.Values("-p")...), "6379"
+	case strings.HasPrefix(name, "mongo"):
+		usual = "27017"
+	}
+	if len(ports) == 0 && usual != "" {
+		ports = []string{usual}
+	}
+	for _, port := range ports {
+		for host := range strings.SplitSeq(cmp.Or(strings.Join(s.hosts, ","), "localhost"), ",") {
+			all = append(all, host+":"+port+"/"+s.database)
+		}
+	}
+	return all
 }
 
 // published returns the server that the pack's prepare found.
@@ -135,6 +167,8 @@ func (s *server) addSettings(c *call.Call, settings string) {
 		switch value = strings.Trim(value, `'"`); {
 		case sql.Among(key, "host hostaddr server source addr address"):
 			s.addHosts(c, strings.TrimPrefix(value, "tcp:"))
+		case sql.Among(key, "port"):
+			s.ports = append(s.ports, value)
 		case sql.Among(key, "dbname database catalog"):
 			s.database = value
 		case sql.Among(key, "password pwd sslpassword authtoken"):
@@ -148,7 +182,10 @@ func (s *server) addSettings(c *call.Call, settings string) {
 func (s *server) addHosts(c *call.Call, list string) {
 	for each := range strings.SplitSeq(list, ",") {
 		each, _, _ = strings.Cut(each, `\`) // SQL Server's instance
-		host, _ := web.SplitHost(each)
+		host, port := web.SplitHost(each)
+		if port != "" {
+			s.ports = append(s.ports, port)
+		}
 		if strings.Trim(host, "0123456789") == "" && len(host) <= len("65535") { // nothing, or SQL Server's port
 			continue
 		}

@@ -181,6 +181,12 @@ func (g *run) describe(args *argv.Args, to destination, u update) action.Action 
 	default:
 		a.Params = []string{"commit=" + u.id}
 	}
+	// On a feature branch a lease is routine, but a setting may yet protect that branch.
+	if args.Has("--force-with-lease") && !u.forced && !u.deletes() {
+		if a.Params = append(a.Params, "force=lease"); !a.Has(action.Routine) {
+			a.Traits, a.Reversibility = append(a.Traits, action.Forced), action.Irreversible
+		}
+	}
 	if to.scratch {
 		a.Traits = []action.Trait{action.Local}
 	}

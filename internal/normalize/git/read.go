@@ -1,6 +1,7 @@
 package git
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ var (
 func (g *run) read(*argv.Args) {
 	g.look()
 	g.Draws(word.Data)
+	g.recall()
 	outside := g.name == "diff" && slices.Contains(g.args, "--no-index")
 	for i, arg := range g.args {
 		option, value, attached := strings.Cut(arg, "=")
@@ -53,6 +55,31 @@ func (g *run) read(*argv.Args) {
 	}
 	if g.name == "merge-base" || g.name == "hash-object" || g.name == "describe" {
 		g.Print(word.Name + "\n")
+	}
+}
+
+// recall notes the operands that may name a file whose content is shown.
+func (g *run) recall() {
+	patch := func(arg string) bool {
+		return listed("-p -u --patch", arg) || strings.HasPrefix(arg, "-L") || strings.HasPrefix(arg, "-U")
+	}
+	if !listed("show cat-file blame annotate diff diff-files diff-index diff-tree grep archive format-patch", g.name) && !slices.ContainsFunc(g.args, patch) {
+		return
+	}
+	for _, arg := range g.args {
+		if strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "-L") {
+			continue
+		}
+		g.Recalled = append(g.Recalled, func() string {
+			path := word.Unglob(arg[strings.LastIndexByte(arg, ':')+1:])
+			switch {
+			case filepath.IsAbs(arg):
+				return g.Resolve(path)
+			case strings.Contains(arg, ":") && arg[0] != '-' && !strings.HasPrefix(path, "./") && !strings.HasPrefix(path, "../"):
+				return filepath.Join(g.place().root, path)
+			}
+			return filepath.Join(g.start(), path)
+		})
 	}
 }
 
@@ -106,6 +133,7 @@ func (g *run) grep(args *argv.Args) {
 	g.spell(g.args) // its options form an expression, whose order matters
 	g.look()
 	g.Draws(word.Data)
+	g.recall()
 	for _, pager := range args.Values("--open-files-in-pager") {
 		g.runHelper(pager)
 	}
@@ -127,6 +155,7 @@ func (g *run) grep(args *argv.Args) {
 // archive judges archive and format-patch.
 func (g *run) archive(args *argv.Args) {
 	g.look()
+	g.recall()
 	g.runTransports(args)
 	content := word.Data
 	if args.Has("--remote") {

@@ -133,6 +133,15 @@ func (l *Library) Files() []string {
 	return paths
 }
 
+// Faults returns what is wrong with the user's packs, or nil.
+func (l *Library) Faults() error {
+	var faults []error
+	for _, pack := range l.userPacks() {
+		faults = append(faults, pack.err)
+	}
+	return errors.Join(faults...)
+}
+
 func readDir(dir string) []file {
 	if dir == "" {
 		return nil
