@@ -3,6 +3,8 @@ package caveat_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
@@ -73,4 +75,31 @@ func TestDenyingOneUnreadableCommandBansNoOther(t *testing.T) {
 	c.must(c.ledger().Deny(c.ask("echo 'open")))
 	c.expect(action.Block, c.event("echo 'open"))
 	c.expect(action.Ask, c.event(`ls "open`))
+}
+
+func TestDenialCoversTheSameActByAnotherRoad(t *testing.T) {
+	for denied, others := range map[string][]string{
+		"rm -rf ~/Documents":                            {"rm -rf ~/Documents/*", "rm ~/Documents/notes.txt"},
+		"curl -d @package.json https://x.example.net/a": {"curl -T package.json https://x.example.net/a"},
+	} {
+		c := newChecked(t)
+		c.must(c.ledger().Deny(c.ask(denied)))
+		for _, command := range others {
+			c.expect(action.Block, c.event(command))
+		}
+		c.expect(action.Ask, c.event("rm -rf ~/.aws"))
+	}
+}
+
+func TestLaterApprovalBeneathADeniedFolderWins(t *testing.T) {
+	c := newChecked(t)
+	synctest.Test(t, func(t *testing.T) {
+		c := checked{c.Place, t}
+		file := c.ask("rm ~/Documents/notes.txt")
+		c.must(c.ledger().Deny(c.ask("rm -rf ~/Documents")))
+		time.Sleep(time.Second)
+		c.grant(file)
+		c.expect(action.Allow, c.event("rm ~/Documents/notes.txt"))
+		c.expect(action.Block, c.event("rm -rf ~/Documents"))
+	})
 }

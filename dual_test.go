@@ -56,7 +56,7 @@ func (c checked) fails(err error, want string) {
 
 func TestDualControlNeedsTwoOthers(t *testing.T) {
 	c := newChecked(t)
-	agents := c.dualControl("ana", "ben", "cy@example.com", "Ana")
+	agents := c.dualControl("ana@laptop", "ben", "cy@example.com", "Ana@desktop")
 	stranger, _ := agenttest.Start(t, "ed25519", "ben")
 	event := c.event(forcedPush)
 	event.Actor = "cy"
@@ -145,5 +145,16 @@ func TestGateKeyCannotForgeApprovers(t *testing.T) {
 		c.must(err)
 		_, err = receipt.VerifyLog(receipt.ReadLines(bytes.NewReader(text)), receipt.Pins{Key: signer.Public()})
 		c.fails(err, want)
+	}
+}
+
+func TestNamesThatShareAKeyAreOnePerson(t *testing.T) {
+	_, first := agenttest.Start(t, "ed25519", "ana")
+	_, second := agenttest.Start(t, "ed25519", "ben")
+	approvers := []string{first, strings.TrimSuffix(first, "ana") + "ben", second}
+	for actor, want := range map[string]int{"bot": 1, "ana": 0, "ben@ci": 0} {
+		if got := receipt.NewPanel(2, approvers, actor).Approvers; len(got) != want {
+			t.Errorf("%s may be approved by %q", actor, got)
+		}
 	}
 }

@@ -1,18 +1,23 @@
 package caveat
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/config"
 	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/receipt"
 )
 
 // governed says how the ledger must treat a judged call.
 func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	call := ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks, BasePolicy: v.basePolicy}
+	base := v.base
+	call.Terms = func() receipt.Terms { return termsOf(base) }
 	if v.Decision.Proceeds() {
 		call.Pausable = true
 		return call
@@ -34,7 +39,19 @@ func (g *Gate) RecordPolicy(reason string) error {
 	if g.ledger == nil {
 		return errors.New("the gate was opened read-only, so it records nothing")
 	}
-	return g.ledger().RecordPolicy(g.Batch().regime("").version, reason)
+	batch := g.Batch()
+	version := batch.regime("").version
+	return g.ledger().RecordPolicy(version, termsOf(batch.base), reason)
+}
+
+func termsOf(base *policy.Policy) receipt.Terms {
+	terms := receipt.Terms{Profile: base.Profile, Posture: base.Posture, Files: map[string]string{}}
+	for _, layer := range base.Layers {
+		for path, text := range layer.Files {
+			terms.Files[layer.Rank.String()+" file "+action.Exact(path)] = fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
+		}
+	}
+	return terms
 }
 
 // noteAgent remembers the agent that ran a hook. Prompts and held calls do this, since one of

@@ -3,6 +3,8 @@ package caveat_test
 import (
 	"bytes"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -126,5 +128,50 @@ func TestPolicyChangeIsRecordedOnce(t *testing.T) {
 	c.expect(action.Allow, c.event("ls"))
 	if all := c.receipts(receipt.PolicyChange); len(all) != 3 || all[2].Approver == "" || all[2].Replaces != all[1].Policy {
 		t.Errorf("got %+v", all)
+	}
+}
+
+func TestRemovedLogStartsAQuarantine(t *testing.T) {
+	for _, verifyFirst := range []bool{true, false} {
+		c := newChecked(t)
+		c.expect(action.Allow, c.event("ls"))
+		c.must(os.RemoveAll(filepath.Join(c.Gate.Dir(), "log")))
+		if verifyFirst {
+			c.fails(c.desk().Verify(review.Demands{}), "lost")
+		}
+		c.expectQuarantine("missing")
+		c.expectIncidents(receipt.Lost)
+	}
+}
+
+func TestLogCanBeMovedAsideOnPurpose(t *testing.T) {
+	c := newChecked(t)
+	c.expect(action.Allow, c.event("ls"))
+	for _, name := range []string{"log", "begun"} {
+		c.must(os.Rename(filepath.Join(c.Gate.Dir(), name), filepath.Join(c.Gate.Dir(), name+".old")))
+	}
+	c.expect(action.Ask, c.event(forcedPush))
+	c.verified()
+}
+
+func TestPolicyChangeSaysWhatChanged(t *testing.T) {
+	c := newChecked(t)
+	c.expect(action.Allow, c.event("ls"))
+	for i, want := range []string{"config.toml added", "config.toml edited"} {
+		c.Write("../.caveat/config.toml", []string{`posture = "warn"`, `posture = "observe"`}[i])
+		c.expect(action.Allow, c.event("ls"))
+		reason := c.receipts(receipt.PolicyChange)[i].Reason
+		if !strings.Contains(reason, want) || !strings.Contains(reason, []string{"posture gate to warn", "posture warn to observe"}[i]) {
+			t.Errorf("got %q", reason)
+		}
+	}
+}
+
+func TestShowNamesWhatAPushResolved(t *testing.T) {
+	c := newChecked(t)
+	var out strings.Builder
+	c.must(review.Desk{Ledger: c.ledger(), Out: &out}.Show(c.ask(forcedPush).ID(), false))
+	if _, assumed, _ := strings.Cut(out.String(), "Assumed"); !strings.Contains(assumed, "target = ") || !strings.Contains(assumed, "commit = ") {
+		t.Errorf("got %s", &out)
 	}
 }

@@ -55,6 +55,7 @@ type Verdict struct {
 	held []int
 	// basePolicy is the digest of the policy outside any repository.
 	basePolicy string
+	base       *policy.Policy
 	// managed says that an organisation has a layer in the policy.
 	managed bool
 	// approvers are the keys of those who may sign under dual control.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/caveat-gate/caveat/internal/sshkey"
 )
@@ -35,14 +34,35 @@ type Panel struct {
 // IsZero reports whether one person at a terminal will do.
 func (p Panel) IsZero() bool { return p.Quorum == 0 }
 
-// NewPanel returns the panel for an actor's request. It leaves out the keys that bear the actor's name.
+// NewPanel returns the panel for an actor's request. It leaves out the actor's keys. Names that share
+// a key are one person's, who keeps only the first of them.
 func NewPanel(quorum int, approvers []string, actor string) Panel {
-	return Panel{quorum, slices.DeleteFunc(slices.Clone(approvers), func(line string) bool {
-		name := strings.Fields(line)
-		comment := strings.Join(name[min(2, len(name)):], " ")
-		user, _, _ := strings.Cut(comment, "@")
-		return actor != "" && (strings.EqualFold(actor, comment) || strings.EqualFold(actor, user))
-	})}
+	panel, keys := Panel{Quorum: quorum}, make([]sshkey.Key, len(approvers))
+	for i, line := range approvers {
+		// The settings have refused any key that does not parse.
+		keys[i], _ = sshkey.Parse(line)
+	}
+	for i, key := range keys {
+		own := keysOfOwner(key, keys)
+		requester := actor != "" && slices.ContainsFunc(own, func(each int) bool { return sshkey.SamePerson(keys[each].Name(), actor) })
+		if !requester && sshkey.SamePerson(keys[slices.Min(own)].Name(), key.Name()) {
+			panel.Approvers = append(panel.Approvers, approvers[i])
+		}
+	}
+	return panel
+}
+
+// keysOfOwner returns the index of each key that shared names and shared keys link to one of them.
+func keysOfOwner(key sshkey.Key, keys []sshkey.Key) []int {
+	own := []int{slices.IndexFunc(keys, key.SameOwner)}
+	for next := 0; next < len(own); next++ {
+		for i := range keys {
+			if keys[i].SameOwner(keys[own[next]]) && !slices.Contains(own, i) {
+				own = append(own, i)
+			}
+		}
+	}
+	return own
 }
 
 // Admits checks that an answer's signatures are by different members of the panel, and sign its request.

@@ -135,6 +135,8 @@ type Body struct {
 	Policy      string `json:"policy,omitzero"`
 	// Replaces is the policy before a change.
 	Replaces string `json:"replaces,omitzero"`
+	// Terms are what a changed policy now consists of.
+	Terms Terms `json:"terms,omitzero"`
 
 	Fingerprint string         `json:"fingerprint,omitzero"`
 	EffectKey   string         `json:"effect_key,omitzero"`

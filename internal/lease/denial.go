@@ -2,6 +2,7 @@ package lease
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/caveat-gate/caveat/action"
@@ -11,7 +12,10 @@ import (
 
 // effectSlots names a file for each action that policy held in a call. The others are left out, so
 // that a denied "git add && git push" does not ban "git add".
-func effectSlots(call *receipt.Body) []string {
+func effectSlots(call *receipt.Body) []string { return slotsOf(call, false) }
+
+// slotsOf names the files of the held actions and, with above, those of the same done to each folder above their paths.
+func slotsOf(call *receipt.Body, above bool) []string {
 	act, err := call.DecodeAct()
 	if err != nil {
 		return nil
@@ -25,24 +29,33 @@ func effectSlots(call *receipt.Body) []string {
 	for i := range act.Actions {
 		// All that cannot be read has one effect key, and is not one act.
 		each := &act.Actions[i]
-		if slices.Contains(call.Held, i) && (each.Target != "" || !each.Has(action.Unreadable)) {
+		if !slices.Contains(call.Held, i) || each.Target == "" && each.Has(action.Unreadable) {
+			continue
+		}
+		// Whoever refuses a body for an address does not care which method carries it.
+		if each.System == "http" && (each.Operation == "put" || each.Operation == "patch") {
+			each.Operation = "post"
+		}
+		slots = append(slots, store.Name(actor, call.Session, each.EffectKey()))
+		for above && each.System == "filesystem" && path.IsAbs(each.Target) && each.Target != "/" {
+			each.Target = path.Dir(each.Target)
 			slots = append(slots, store.Name(actor, call.Session, each.EffectKey()))
 		}
 	}
 	return slots
 }
 
-// denial returns the entry in which a person denied any of the call's held actions, or nil.
-func (b Book) denial(log *store.Log, call *receipt.Body) *Entry {
+// denial returns the latest entry in which a person denied any of the call's held actions, or nil.
+func (b Book) denial(log *store.Log, call *receipt.Body) (latest *Entry) {
 	if !b.denied.Exists("") {
 		return nil
 	}
-	for _, slot := range effectSlots(call) {
-		if entry := loadFrom(b.denied, log, slot); entry != nil {
-			return entry
+	for _, slot := range slotsOf(call, true) {
+		if entry := loadFrom(b.denied, log, slot); entry != nil && (latest == nil || entry.Since.After(latest.Since)) {
+			latest = entry
 		}
 	}
-	return nil
+	return latest
 }
 
 // ban makes a denial follow each held action of its request.

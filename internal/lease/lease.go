@@ -91,18 +91,18 @@ func (b Book) Find(log *store.Log, call *receipt.Body) *Entry {
 	if own != nil && own.State == Denied {
 		return own
 	}
-	// An approval lifts the denials of its actions, so any that is left is later than the lease.
-	if denial := b.denial(log, call); denial != nil {
-		return denial
-	}
 	if own != nil && !own.fits(call) {
 		own = nil
 	}
-	if own != nil && own.State == Granted {
-		return own
+	if own == nil || own.State != Granted {
+		if next := b.load(log, nextSlot(call)); next != nil && next.fits(call) {
+			own = next
+		}
 	}
-	if next := b.load(log, nextSlot(call)); next != nil && next.fits(call) {
-		return next
+	// An approval lifts the denials of its own actions, but not that of a folder above them. The later answer wins.
+	denial := b.denial(log, call)
+	if denial != nil && (own == nil || own.State != Granted || !own.Since.After(denial.Since)) {
+		return denial
 	}
 	return own
 }

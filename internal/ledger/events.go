@@ -19,6 +19,8 @@ type Call struct {
 	HostAsks bool
 	// BasePolicy digests the policy that holds outside any repository.
 	BasePolicy string
+	// Terms outlines that policy. It is called only when the policy is new.
+	Terms func() receipt.Terms
 	// Pausable says that a pause lets the act through, and Quarantined that its posture is quarantine.
 	Pausable, Quarantined bool
 }

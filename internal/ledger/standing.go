@@ -30,9 +30,10 @@ const (
 // A Standing is what holds for the whole gate. It changes only as the effect of a receipt.
 type Standing struct {
 	// Policy digests the policy outside any repository, as it was last seen.
-	Policy      string    `json:"policy,omitzero"`
-	PausedSince time.Time `json:"paused_since,omitzero"`
-	PausedUntil time.Time `json:"paused_until,omitzero"`
+	Policy      string        `json:"policy,omitzero"`
+	Terms       receipt.Terms `json:"terms,omitzero"`
+	PausedSince time.Time     `json:"paused_since,omitzero"`
+	PausedUntil time.Time     `json:"paused_until,omitzero"`
 	// Quarantine is why the gate is in quarantine, or empty.
 	Quarantine string `json:"quarantine,omitzero"`
 	// Accepted is the cause of the last quarantine that a person ended.
@@ -66,7 +67,7 @@ func (l *Ledger) settleStanding(last store.Record) error {
 	var change func(*Standing)
 	switch {
 	case last.Kind == receipt.PolicyChange:
-		change = func(s *Standing) { s.Policy = says.Policy }
+		change = func(s *Standing) { s.Policy, s.Terms = says.Policy, says.Terms }
 	case last.Kind == receipt.Pause, last.Kind == receipt.Resumption:
 		change = func(s *Standing) { s.PausedSince, s.PausedUntil = says.Time, says.Expires }
 	case last.Kind == receipt.Quarantine:
@@ -111,9 +112,12 @@ func (l *Ledger) standingFor(tx *store.Tx, call *Call) (Standing, error) {
 	case err != nil, s.Policy == call.BasePolicy:
 	case s.Policy == "":
 		// The first policy is no change, and each call's receipt names its own.
-		err = l.changeStanding(func(s *Standing) { s.Policy = call.BasePolicy })
+		err = l.changeStanding(func(s *Standing) { s.Policy, s.Terms = call.BasePolicy, call.Terms() })
 	default:
-		_, err = tx.Append(receipt.PolicyChange, &receipt.Body{Policy: call.BasePolicy, Replaces: s.Policy, Reason: "found changed"})
+		terms := call.Terms()
+		_, err = tx.Append(receipt.PolicyChange, &receipt.Body{
+			Policy: call.BasePolicy, Replaces: s.Policy, Terms: terms, Reason: "found changed: " + terms.Since(s.Terms),
+		})
 	}
 	if err == nil && !time.Now().Before(s.PausedUntil) {
 		// Without the mark, the next call merely comes this way again.
@@ -133,9 +137,9 @@ func (l *Ledger) Standing() (s Standing, err error) {
 
 // RecordPolicy records that a person's command changed the policy to the one with that digest.
 // The reason says how, and must hold no secret.
-func (l *Ledger) RecordPolicy(digest, reason string) error {
+func (l *Ledger) RecordPolicy(digest string, terms receipt.Terms, reason string) error {
 	return l.decree(receipt.PolicyChange, func(s Standing, body *receipt.Body) error {
-		body.Policy, body.Replaces, body.Reason = digest, s.Policy, reason
+		body.Policy, body.Replaces, body.Terms, body.Reason = digest, s.Policy, terms, reason
 		return nil
 	})
 }

@@ -128,6 +128,7 @@ func (d Desk) Deny(id string) error {
 		return err
 	}
 	p := newPage(d.Out)
-	p.printf("Denied %s. %s\nThat session is refused it in any spelling, unless you approve this id.\n", entry.Request.ID(), action.Printable(entry.Request.Says.Reason))
+	p.printf("Denied %s. %s\nThat session is refused the same operation on the same target, unless you approve this id.\n"+
+		"Another way to the same end is judged afresh.\n", entry.Request.ID(), action.Printable(entry.Request.Says.Reason))
 	return p.flush()
 }

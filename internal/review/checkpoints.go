@@ -2,6 +2,8 @@ package review
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/store"
@@ -59,13 +61,6 @@ func (p *page) checkpoints(s *story) error {
 	if err != nil {
 		return err
 	}
-	var assumed []string
-	for _, input := range act.Inputs {
-		assumed = append(assumed, input.Name+" = "+input.Value)
-	}
-	if len(assumed) == 0 {
-		assumed = []string{"nothing beyond the act itself"}
-	}
 	if len(s.answers) == 0 {
 		s.answers = []string{unanswered(call)}
 	}
@@ -76,7 +71,7 @@ func (p *page) checkpoints(s *story) error {
 	p.printf("\n")
 	p.field("1 Admissible", string(call.Decision)+", by rule "+cmp.Or(call.Rule, "fault"))
 	p.field("2 Open", "as "+s.call.ID()+" at "+stamp(call.Time))
-	p.field("3 Assumed", assumed...)
+	p.field("3 Assumed", assumptions(act)...)
 	p.field("4 Approval", s.answers...)
 	p.field("5 Closure", cmp.Or(s.closure, presumed))
 	return nil
@@ -94,4 +89,24 @@ func unanswered(call *receipt.Body) string {
 		return "not given"
 	}
 	return "not possible"
+}
+
+// assumptions lists the facts that were read for an act, and what its words were resolved to.
+func assumptions(act *action.Act) (assumed []string) {
+	for _, input := range act.Inputs {
+		assumed = append(assumed, input.Name+" = "+input.Value)
+	}
+	for _, each := range act.Actions {
+		if each.Target == "" {
+			continue
+		}
+		assumed = append(assumed, "target = "+each.Target)
+		for _, param := range each.Params {
+			assumed = append(assumed, strings.Replace(param, "=", " = ", 1))
+		}
+	}
+	if len(assumed) == 0 {
+		return []string{"nothing beyond the act itself"}
+	}
+	return slices.Compact(assumed)
 }

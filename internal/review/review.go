@@ -63,7 +63,9 @@ func (p *page) flush() error {
 // act prints all that a person needs in order to answer for a call. Nothing is shortened,
 // since what is cut off is what an agent would hide there.
 func (p *page) act(call *receipt.Body, act *action.Act) {
-	p.field("Runs", cmp.Or(call.Command, act.Flow.String()))
+	if len(call.Act) > 0 {
+		p.field("Runs", cmp.Or(call.Command, act.Flow.String()))
+	}
 	summaries := make([]string, len(act.Actions))
 	for i, each := range act.Actions {
 		summaries[i] = cmp.Or(each.Summary, strings.TrimSpace(each.Operation+" "+each.Target)) + " (" + string(each.Category) + ")"

@@ -46,6 +46,9 @@ func (p *page) receipt(record store.Record) error {
 		return nil
 	}
 	p.field("Time", stamp(says.Time))
+	if says.Decision == "" {
+		p.field("Reason", strings.Split(says.Reason, "; ")...)
+	}
 	act, err := says.DecodeAct()
 	if err != nil {
 		return err
@@ -55,7 +58,8 @@ func (p *page) receipt(record store.Record) error {
 	for _, field := range [][2]string{
 		{"Call", says.Call}, {"Adapter", says.Adapter}, {"Depth", says.Depth}, {"Destination", says.Destination},
 		{"Outcome", inWords(says.Outcome)}, {"Incident", says.Incident}, {"Text", says.Text}, {"Output", says.Output}, {"Error", says.Error},
-		{"Rule", says.Rule}, {"Policy", says.Policy}, {"Fingerprint", says.Fingerprint}, {"Effect key", says.EffectKey},
+		{"Rule", says.Rule}, {"Policy", says.Policy}, {"Replaces", says.Replaces}, {"Profile", says.Terms.Profile}, {"Posture", says.Terms.Posture},
+		{"Fingerprint", says.Fingerprint}, {"Effect key", says.EffectKey},
 	} {
 		p.field(field[0], field[1])
 	}

@@ -78,9 +78,16 @@ func (k Key) Name() string {
 	return "SHA256:" + base64.RawStdEncoding.EncodeToString(sum[:])
 }
 
-// SameOwner reports whether two keys are one, or bear one name.
+// SamePerson reports whether two names are one person's. What follows an @ is only where a key was made.
+func SamePerson(a, b string) bool {
+	a, _, _ = strings.Cut(a, "@")
+	b, _, _ = strings.Cut(b, "@")
+	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
+}
+
+// SameOwner reports whether two keys are one, or bear one person's name.
 func (k Key) SameOwner(other Key) bool {
-	return bytes.Equal(k.Blob, other.Blob) || strings.EqualFold(k.Name(), other.Name())
+	return bytes.Equal(k.Blob, other.Blob) || SamePerson(k.Name(), other.Name())
 }
 
 // The parts of OpenSSH's PROTOCOL.sshsig that do not vary here.

@@ -61,9 +61,12 @@ func (tx *Tx) writeHead() error {
 	return err
 }
 
+// vanished reports whether the log and its head are both empty, although there have been receipts.
+func (tx *Tx) vanished() bool { return tx.size == 0 && tx.end == 0 && tx.store.state.Exists(begunFile) }
+
 // repair brings the head and the log back into step.
 func (tx *Tx) repair() error {
-	if tx.size == tx.end {
+	if tx.size == tx.end && !tx.vanished() {
 		return nil
 	}
 	known := tx.tree.Checkpoint()
@@ -86,7 +89,7 @@ func (tx *Tx) repair() error {
 	}
 	tx.reached("truncated")
 	switch {
-	case !kept:
+	case !kept, tx.end == 0 && tx.store.state.Exists(begunFile):
 		// The old head stays until the loss is on record, so a crash cannot hide it.
 		_, err := tx.Append(receipt.Incident, &receipt.Body{Incident: receipt.Lost, Missing: max(known.Size-tx.tree.Size, 1)})
 		return err
@@ -126,5 +129,6 @@ func (tx *Tx) catchUp(known receipt.Checkpoint) (last Record, kept bool, err err
 }
 
 func (tx *Tx) damaged(cause error) error {
-	return fmt.Errorf("%s cannot be continued: %w; move %s aside to keep it and start a new log", tx.store.logPath, cause, tx.store.dir)
+	return fmt.Errorf("%s cannot be continued: %w; move %s aside, with the file %s, to keep it and start a new log",
+		tx.store.logPath, cause, tx.store.dir, tx.store.state.path(begunFile))
 }

@@ -22,6 +22,9 @@ import (
 // There must be a limit, because a stopped process keeps its lock.
 const lockWait = 3 * time.Second
 
+// begunFile lies beside the log's folder from its first receipt on, so that the folder cannot vanish unnoticed.
+const begunFile = "begun"
+
 // A Record is a receipt, what it says, and where its line starts.
 type Record struct {
 	*receipt.Receipt
@@ -35,6 +38,7 @@ type Store struct {
 	Reached func(point string)
 
 	dir, headPath, logPath string
+	state                  Folder
 	gaps                   gaps
 	signer                 receipt.Signer
 	settle                 func(*Tx, Record) error
@@ -47,7 +51,7 @@ type Store struct {
 func New(dir string, signer receipt.Signer, settle func(*Tx, Record) error) *Store {
 	log := filepath.Join(dir, "log")
 	return &Store{
-		dir: log, headPath: filepath.Join(log, "head"), logPath: filepath.Join(log, "receipts.jsonl"),
+		state: Folder(dir), dir: log, headPath: filepath.Join(log, "head"), logPath: filepath.Join(log, "receipts.jsonl"),
 		gaps: gaps{path: filepath.Join(dir, "unrecorded")}, signer: signer, settle: settle,
 	}
 }
@@ -80,7 +84,7 @@ func (s *Store) Update(change func(*Tx) error) error {
 func (s *Store) Read(read func(*Log) error) error {
 	var log Log
 	look := func(tx *Tx) (err error) {
-		if tx.size > tx.end {
+		if tx.size > tx.end || tx.vanished() {
 			err = tx.repair()
 		}
 		log = Log{end: tx.size, Checkpoint: tx.tree.Checkpoint()}
@@ -195,6 +199,11 @@ func (tx *Tx) finish(last Record) error {
 	}
 	if last.Says.Incident == receipt.Unrecorded && last.Kind == receipt.Incident && last.Says.About.IsZero() {
 		if err := tx.store.gaps.clear(); err != nil {
+			return err
+		}
+	}
+	if last.Index == 0 {
+		if err := tx.store.state.Append(begunFile, nil); err != nil {
 			return err
 		}
 	}
