@@ -172,7 +172,11 @@ func (x *exchange) apply(r *route, bound []string) action.Action {
 		case "proxied":
 			local = false
 		default:
-			a.Traits = append(a.Traits, action.Trait(mark))
+			if strings.Contains(mark, "=") {
+				a.Params = append(a.Params, mark)
+			} else {
+				a.Traits = append(a.Traits, action.Trait(mark))
+			}
 		}
 	}
 	switch {

@@ -24,7 +24,7 @@ func TestRoutesAreWellFormed(t *testing.T) {
 				t.Errorf("%s: %v lacks a category or a summary", name, r)
 			}
 			for _, mark := range r.marks[1:] {
-				if !among(mark, "own|proxied|reply") && !slices.Contains(action.Traits(), action.Trait(mark)) {
+				if !strings.Contains(mark, "=") && (!among(mark, "own|proxied|reply") && !slices.Contains(action.Traits(), action.Trait(mark))) {
 					t.Errorf("%s: %q is not a mark", name, mark)
 				}
 			}
