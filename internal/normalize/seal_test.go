@@ -117,3 +117,9 @@ func TestTools(t *testing.T) {
 		t.Error("the order of members changes the fingerprint")
 	}
 }
+
+func TestAnEqualsSignAfterAShortOptionIsDroppedOnlyWhereTheProgramDropsIt(t *testing.T) {
+	p := gatetest.New(t)
+	p.Same("kubectl delete pod web -n shop", "kubectl delete pod web -n=shop")
+	p.Differ("psql -h db.example.com -d shop -c 'delete from t'", "psql -h db.example.com -d=shop -c 'delete from t'")
+}

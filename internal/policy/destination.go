@@ -61,8 +61,8 @@ func reroutes(program, arg string) bool {
 	letters := ""
 	switch program {
 	case "scp", "sftp", "ssh":
-		// Its settings are respelt as "keyword value".
-		if keyword, _, found := strings.Cut(arg, " "); found && namesAny(keyword, "proxy host canonical") {
+		// Its settings are respelt as "keyword=value".
+		if keyword, _, found := strings.Cut(arg, "="); found && namesAny(keyword, "proxy host canonical") {
 			return true
 		}
 		letters = "oFJS"

@@ -36,6 +36,8 @@ type Grammar struct {
 	// SingleDash reads -name as one option, the same as --name, as Go's flag package does.
 	// Entries then use two dashes.
 	SingleDash bool
+	// ShortEquals reads -n=value as -n value, as pflag and clap do.
+	ShortEquals bool
 }
 
 // An entry is one option of a grammar.

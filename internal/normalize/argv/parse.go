@@ -100,6 +100,9 @@ func (a *Args) cluster(letters string, rest []string) []string {
 			found = entry{name: spelling}
 		}
 		if letters != "" && (found.values > 0 || found.attached) {
+			if a.grammar.ShortEquals && len(letters) > 1 {
+				letters = strings.TrimPrefix(letters, "=")
+			}
 			return a.add(found, known, []string{letters}, rest)
 		}
 		rest = a.add(found, known, nil, rest)

@@ -30,6 +30,9 @@ func terraform(in *pack.Invocation) {
 			option.Values[0] = in.Undotted(option.Values[0])
 		}
 	}
+	if plan := in.Operands(); len(plan) == 1 && len(in.With) == 1 && !strings.HasPrefix(plan[0], "./-") && !strings.HasPrefix(plan[0], ".//") {
+		plan[0] = strings.TrimPrefix(plan[0], "./")
+	}
 	if in.Host != nil || !word.Literal(root) {
 		in.Partial("the Terraform configuration is not part of the approval")
 		return

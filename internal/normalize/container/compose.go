@@ -55,6 +55,11 @@ type definition struct {
 }
 
 func definitions(in *pack.Invocation) []definition {
+	for _, option := range in.Parsed.Options {
+		if option.Name == "--file" && len(option.Values) == 1 {
+			option.Values[0] = in.Undotted(option.Values[0])
+		}
+	}
 	names := in.Parsed.Values("--file")
 	if inherited, ok := in.Shell.Getenv("COMPOSE_FILE"); ok && names == nil {
 		names = strings.Split(inherited, ":")

@@ -82,7 +82,7 @@ func namesOnly(in *pack.Invocation) bool {
 	return false
 }
 
-// tagLatest spells out the tag that a push defaults to, and drops the default registry.
+// tagLatest spells out the tag and the registry that a push defaults to.
 func tagLatest(in *pack.Invocation) {
 	operands := in.Parsed.Operands
 	if in.Name != "docker" || len(operands) != 2 || operands[0] != "push" || len(in.Parsed.CanonicalOptions()) > 0 || !word.Literal(operands[1]) {
@@ -91,10 +91,10 @@ func tagLatest(in *pack.Invocation) {
 	if !strings.ContainsAny(path.Base(operands[1]), ":@") {
 		operands[1] += ":latest"
 	}
-	// Without the prefix, a first part such as a.b or localhost would be another registry.
-	short := strings.TrimPrefix(operands[1], "docker.io/")
-	if owner, _, _ := strings.Cut(short, "/"); owner != "localhost" && !strings.ContainsAny(owner, ".:") && owner == strings.ToLower(owner) {
-		operands[1] = short
+	// A first part such as a.b or localhost is another registry.
+	first, _, nested := strings.Cut(operands[1], "/")
+	if !nested || first != "localhost" && !strings.ContainsAny(first, ".:") && first == strings.ToLower(first) {
+		operands[1] = "docker.io/" + operands[1]
 	}
 }
 

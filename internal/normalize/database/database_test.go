@@ -74,3 +74,9 @@ func TestPasswordsAreConcealed(t *testing.T) {
 		}
 	}
 }
+
+func TestSpaceAroundASignCountsOnlyAfterAnExponent(t *testing.T) {
+	p := gatetest.New(t)
+	p.Same("psql -h db.example.com -c 'update t set a = a - 1'", "psql -h db.example.com -c 'update t set a=a-1'")
+	p.Differ("psql -h db.example.com -c 'update t set a = 1e -1'", "psql -h db.example.com -c 'update t set a = 1e-1'")
+}

@@ -31,8 +31,14 @@ func Redis(in *pack.Invocation) {
 	switch operands := in.Operands(); {
 	case len(operands) > 0:
 		t.redisCommand(operands)
+		if in.Parsed.Has("--eval", "--cluster") { // the operands are keys or addresses
+			break
+		}
 		if word.Known(operands[0]) {
 			operands[0] = strings.ToUpper(operands[0])
+		}
+		if len(operands) > 1 && word.Known(operands[1]) && sql.Among(operands[0], "config acl cluster script function client flushall flushdb") {
+			operands[1] = strings.ToUpper(operands[1])
 		}
 		t.leaveDirectory()
 	case in.Piped:

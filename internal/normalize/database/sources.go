@@ -21,6 +21,7 @@ func (t *target) readSources(sources []string, visit func(text string) string) {
 		}
 		readsInput = readsInput && sources[at][0] == '+'
 		if strings.Contains(sources[at], "@") {
+			*value = in.Undotted(*value)
 			t.include(*value, visit)
 		} else {
 			*value = visit(word.Unglob(*value))

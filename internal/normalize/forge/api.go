@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -46,6 +47,9 @@ func api(in *pack.Invocation) {
 	case len(fields) > 0:
 		body, _ := json.Marshal(fields, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // strings always encode
 		request.Body = string(body)
+	}
+	if methods := in.Parsed.Values("--method"); in.Name == "gh" && len(fields) > 0 && len(methods) == 1 && methods[0] == "POST" { // fields imply it
+		in.Parsed.Options = slices.DeleteFunc(in.Parsed.Options, func(o argv.Option) bool { return o.Name == "--method" })
 	}
 	// With another body, or none, the fields travel in the address.
 	if given || strings.EqualFold(request.Method, "GET") {

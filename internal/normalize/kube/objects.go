@@ -27,7 +27,7 @@ func changeObjects(in *pack.Invocation) {
 	}
 
 	for _, option := range in.Parsed.Options {
-		if option.Name == "--filename" && len(option.Values) == 1 {
+		if (option.Name == "--filename" || option.Name == "--kustomize") && len(option.Values) == 1 {
 			in.MarkPath(&option.Values[0])
 		}
 	}

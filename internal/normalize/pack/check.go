@@ -66,7 +66,7 @@ func (k *checker) all(own *program) {
 		k.fail("names", "names must list programs, separated by spaces and without directories")
 	}
 	for style := range strings.FieldsSeq(own.Style) {
-		k.among("style", style, []string{"gnu", "go", "greedy", "positional"})
+		k.among("style", style, []string{"gnu", "go", "equals", "greedy", "positional"})
 	}
 	k.syntax(&own.syntax)
 	k.condition("help", own.Help)

@@ -3,6 +3,7 @@ package pack
 import (
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
@@ -18,6 +19,11 @@ func (in *Invocation) apply() {
 		for _, each := range in.values(o.Loads + " " + o.Sends + " " + o.Binds) {
 			if each.argument != nil && *each.argument == each.text {
 				*each.argument = in.Undotted(each.text)
+			}
+		}
+		for _, each := range in.values(o.Binds) {
+			if trimmed := strings.TrimSuffix(each.text, "/"); each.argument != nil && in.program.Anywhere && strings.HasPrefix(trimmed, "./") && in.Facts.Lstat(in.Path(trimmed)) == nil {
+				*each.argument = trimmed
 			}
 		}
 	}

@@ -163,6 +163,7 @@ func (p *program) finish() {
 	p.grammar = argv.Grammar{
 		Options: p.Options, Cosmetic: p.Cosmetic, Ordered: p.Ordered,
 		Abbreviations: slices.Contains(style, "gnu"), SingleDash: slices.Contains(style, "go"),
+		ShortEquals: slices.Contains(style, "equals"),
 	}
 	if !strings.Contains(p.Options, "--help") {
 		p.grammar.Options = joinLists(p.Options, "--help")

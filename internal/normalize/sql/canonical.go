@@ -1,10 +1,14 @@
 package sql
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // reserved words cannot be names, so their case never matters.
 const reserved = `select from where insert into values update set delete drop create alter table database schema index and or not null
-	in is like between as on join left right inner outer group order by having limit distinct union all exists if grant revoke to add column with`
+	in is like between as on join left right inner outer group order by having limit distinct union all exists if grant revoke to add column with
+	primary key default references foreign constraint unique cascade asc desc case when then else`
 
 // Canonical spells the text one way: it folds spaces, the case of keywords and a final semicolon.
 // Text in which lines matter (comments, the client's commands, rows to copy) stays as it is.
@@ -46,8 +50,16 @@ func (d Dialect) Canonical(text string) string {
 // touches reports whether the space before the token at i means nothing.
 func (d Dialect) touches(s statement, i int) bool {
 	before, after := s[i-1].kind == symbol, s[i].kind == symbol
+	operators := "= < >"
+	// After a name such as 1e, a sign with no space around it would make an exponent.
+	exponent := slices.ContainsFunc(s[max(i-2, 0):i], func(t token) bool {
+		return strings.ContainsAny(t.text[:1], "0123456789.") && strings.HasSuffix(strings.ToLower(t.text), "e")
+	})
+	if (d.Name == "postgres" || d.Name == "mysql") && !exponent {
+		operators = "= < > + - * !"
+	}
 	return s.is(i-1, "( , ;") || s.is(i, ") , ;") || s.is(i, "(") && !before && d.has(foldsNames) ||
-		s.is(i-1, "= < >") && !after || s.is(i, "= < >") && !before
+		s.is(i-1, operators) && !after || s.is(i, operators) && !before
 }
 
 func (d Dialect) ignoresCase(s statement, i int) bool {
@@ -61,7 +73,8 @@ func (d Dialect) ignoresCase(s statement, i int) bool {
 	case "clickhouse": // it reserves nothing
 		return starts && Among(s[i].text, reserved)
 	default:
-		return !s.is(i+1, ".") && (Among(s[i].text, reserved) || starts && Among(s[i].text, "truncate begin commit"))
+		keyword := s.is(i-1, "all") && s.is(i, "privileges") || s.is(i-1, "create alter drop") && s.is(i, "user view")
+		return !s.is(i+1, ".") && (keyword || Among(s[i].text, reserved) || starts && Among(s[i].text, "truncate begin commit"))
 	}
 }
 

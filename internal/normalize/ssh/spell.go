@@ -84,7 +84,7 @@ func spellOptions(c *call.Call, options []argv.Option) []string {
 		case !alone:
 			spelt = append(spelt, each.given)
 		case each.key != "port" || each.value != "22" || ownFile || configures(c, "port"):
-			spelt = append(spelt, each.key+" "+each.value)
+			spelt = append(spelt, each.key+"="+each.value)
 		}
 	}
 	return spelt
@@ -114,7 +114,11 @@ func SpellCopy(c *call.Call, args *argv.Args) {
 	if !args.Understood() || c.Host != nil || args.Has("--relative", "-S", "-D") {
 		return
 	}
-	spelt := args.CanonicalOptions()
+	var usual []string
+	if _, other := c.Shell.Getenv("RSYNC_RSH"); !other && slices.Equal(args.Values("--rsh"), []string{"ssh"}) && !slices.ContainsFunc(args.Operands, isDaemon) {
+		usual = []string{"--rsh"}
+	}
+	spelt := args.CanonicalOptions(usual...)
 	if c.Name == "scp" {
 		options := slices.Clone(args.Options)
 		for i, o := range options {
@@ -139,8 +143,12 @@ func SpellCopy(c *call.Call, args *argv.Args) {
 		spelt = append(spelt, operand)
 	}
 	c.Respell(spelt)
-	valued := args.CanonicalOptions("-P", "-l", "--exclude", "--include", "--chmod", "--chown", "--port", "--timeout", "--bwlimit")
+	valued := args.CanonicalOptions(append(usual, "-P", "-l", "--exclude", "--include", "--chmod", "--chown", "--port", "--timeout", "--bwlimit")...)
 	if len(c.Step.Env) == 0 && !strings.Contains(strings.Join(valued, " "), "=") {
 		c.Anywhere()
 	}
+}
+
+func isDaemon(operand string) bool {
+	return strings.Contains(operand, "::") || strings.Contains(operand, "://")
 }
