@@ -86,9 +86,17 @@ func concealFlags(trace *call.Trace, step action.Step) {
 	if step.Given != nil {
 		args = step.Given
 	}
+	// What a grammar has read as an operand is no option's value, as with dropdb --password NAME.
+	var operands []string
+	if at := slices.Index(step.Args, "--"); at >= 0 && !slices.Contains(args, "--") {
+		operands = step.Args[at:]
+	}
 	for i := 1; i < len(args) && len(trace.Concealed) < maxList; i++ {
 		option, value := args[i-1], args[i]
-		if strings.HasPrefix(option, "-") && !strings.Contains(option, "=") && !strings.HasPrefix(value, "-") && word.Known(value) && secret.IsName(option) {
+		if !strings.HasPrefix(option, "-") || strings.Contains(option, "=") || strings.HasPrefix(value, "-") || !word.Known(value) || !secret.IsName(option) {
+			continue
+		}
+		if at := slices.Index(operands, value); at <= 0 || operands[at-1] == option {
 			trace.Conceal(value)
 		}
 	}

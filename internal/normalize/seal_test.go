@@ -61,6 +61,10 @@ func TestSecretsLeaveNoTraceYetSeparateActs(t *testing.T) {
 	}
 }
 
+func TestAnOperandAfterASwitchIsNoSecret(t *testing.T) {
+	gatetest.New(t).Same("dropdb -W shop_orders", "dropdb --password shop_orders")
+}
+
 func TestTheCommandReadsAsItWasGiven(t *testing.T) {
 	v := gatetest.New(t).Explain(`b=main; sudo git push -f origin "$b" && timeout 5 npm run clean | tail -20`)
 	if want := "sudo git push -f origin main && npm run clean {runs: rm -rf build} | tail -20"; v.Command() != want {

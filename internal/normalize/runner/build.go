@@ -44,6 +44,9 @@ func goRun(in *pack.Invocation) {
 	for len(args) > 0 && path.Ext(args[0]) == ".go" {
 		args = args[1:]
 	}
+	if path.Base(in.Path(target)) == "caveat" { // it is installed from a clone, which is then still there
+		in.Exec(call.Child{Args: append([]string{"caveat"}, args...)})
+	}
 	workspaceProgram(in.Call, target, args)
 }
 
