@@ -30,16 +30,10 @@ func Redis(in *pack.Invocation) {
 	t.system = "redis"
 	switch operands := in.Operands(); {
 	case len(operands) > 0:
+		if !in.Parsed.Has("--eval", "--cluster") { // there the operands are keys or addresses
+			foldRedis(operands)
+		}
 		t.redisCommand(operands)
-		if in.Parsed.Has("--eval", "--cluster") { // the operands are keys or addresses
-			break
-		}
-		if word.Known(operands[0]) {
-			operands[0] = strings.ToUpper(operands[0])
-		}
-		if len(operands) > 1 && word.Known(operands[1]) && sql.Among(operands[0], "config acl cluster script function client flushall flushdb") {
-			operands[1] = strings.ToUpper(operands[1])
-		}
 		t.leaveDirectory()
 	case in.Piped:
 		text, ok := web.Instructions(in.Call, "-")
@@ -93,6 +87,19 @@ func (t *target) concealRedis(command string, args []string) {
 	for i, arg := range args {
 		if command == "auth" || command == "acl" && strings.HasPrefix(arg, ">") || i > 0 && sql.Among(args[i-1], "requirepass masterauth auth") {
 			web.Conceal(t.in.Call, arg)
+		}
+	}
+}
+
+// foldRedis puts a command's name, and its subcommand's, in upper case.
+func foldRedis(words []string) {
+	names := 1
+	if sql.Among(words[0], "config acl cluster script function client flushall flushdb") {
+		names = 2
+	}
+	for i, name := range words[:min(names, len(words))] {
+		if word.Known(name) {
+			words[i] = strings.ToUpper(name)
 		}
 	}
 }

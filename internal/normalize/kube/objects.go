@@ -93,6 +93,11 @@ func change(in *pack.Invocation, where place, object, shown string, kinds []stri
 // createObject judges "kubectl create KIND NAME", which can put local files into the cluster.
 func createObject(in *pack.Invocation) {
 	where := settle(in, !clusterWide(plural(in.Operands()[0])))
+	for _, option := range in.Parsed.Options {
+		if (option.Name == "--cert" || option.Name == "--key") && len(option.Values) == 1 {
+			in.MarkPath(&option.Values[0])
+		}
+	}
 	for _, list := range in.Parsed.Values("--from-file", "--from-env-file", "--cert", "--key") {
 		for source := range strings.SplitSeq(list, ",") {
 			if path := source[strings.IndexByte(source, '=')+1:]; where.local {

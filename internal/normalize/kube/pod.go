@@ -43,6 +43,8 @@ func copyWithPod(in *pack.Invocation) {
 		return // kubectl refuses
 	}
 	where := settle(in, true)
+	in.MarkPath(&operands[0])
+	in.MarkPath(&operands[1])
 	source, dest := operands[0], operands[1]
 	if _, remote, fetches := strings.Cut(source, ":"); fetches && word.Known(source) {
 		if in.Facts.IsDir(in.Path(dest)) {

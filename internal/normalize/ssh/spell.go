@@ -25,6 +25,9 @@ func choiceOf(o argv.Option) choice {
 		}
 		return choice{key, value, given}
 	case "-i":
+		if name := strings.TrimPrefix(o.Value(), "./"); name != "" && name[0] != '/' && name[0] != '~' {
+			return choice{"identityfile", name, given}
+		}
 		return choice{"identityfile", o.Value(), given}
 	case "-t", "-T":
 		return choice{"requesttty", o.Name, given}
