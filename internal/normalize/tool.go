@@ -18,6 +18,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/git"
 	"github.com/caveat-gate/caveat/internal/normalize/guess"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // hostTools are Claude Code's own tools that only look, plan or talk. What a subagent then does is judged call by call.
@@ -42,7 +43,7 @@ func (n *normalizer) tool() (action.Step, error) {
 	step := n.step(event.Server, event.Tool, n.trace.Digest(string(arguments)))
 	step.Dir = n.trace.Workspace
 	c := n.call(cmp.Or(event.Server, event.Runtime))
-	if event.Runtime == action.RuntimeSDK && event.Server == "claude" && slices.Contains(strings.Fields(hostTools), event.Tool) {
+	if event.Runtime == action.RuntimeSDK && event.Server == "claude" && word.Listed(hostTools, event.Tool) {
 		c.Observe(event.Tool)
 		return step, nil
 	}

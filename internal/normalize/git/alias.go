@@ -16,7 +16,7 @@ const maxAliases = 16
 const optional = "backfill diagnose filter-repo hook instaweb last-modified refs replay repo send-email subtree"
 
 func (g *run) mayBeAlias() bool {
-	return (listed(optional, g.name) || strings.HasPrefix(g.name, "credential-")) && g.config().Value("alias."+g.name) != ""
+	return (word.Listed(optional, g.name) || strings.HasPrefix(g.name, "credential-")) && g.config().Value("alias."+g.name) != ""
 }
 
 // expandAlias returns the line that an alias stands for. Anything else that is not git's own, it judges.

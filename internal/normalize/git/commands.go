@@ -125,11 +125,11 @@ func lookup(name string) (command, bool) {
 
 func byKind(name string) func(*run, *argv.Args) {
 	switch {
-	case listed(readers, name):
+	case word.Listed(readers, name):
 		return (*run).read
-	case listed(editors, name):
+	case word.Listed(editors, name):
 		return func(g *run, _ *argv.Args) { g.edit() }
-	case listed(writers, name):
+	case word.Listed(writers, name):
 		return (*run).write
 	case name == "credential" || strings.HasPrefix(name, "credential-"):
 		return (*run).credential

@@ -35,7 +35,7 @@ var (
 
 func (g *run) configure(args *argv.Args) {
 	sub, rest := verb(args.Operands)
-	if !listed("get list set unset edit rename-section remove-section", sub) {
+	if !word.Listed("get list set unset edit rename-section remove-section", sub) {
 		sub, rest = "", args.Operands
 	} else { // more options may follow the subcommand
 		inner := configGrammar.Parse(rest)
@@ -94,7 +94,7 @@ func (g *run) change(args *argv.Args, setting gitrepo.Setting) {
 		g.edit()
 	case helper != "" || !word.Known(section+name):
 		g.tamper(scope, setting.Key, phrase+", a program that later git commands run")
-	case listed(steeringKeys, shape(setting)) && (setting.Value != "" || setting.Key == "core.hookspath"):
+	case word.Listed(steeringKeys, shape(setting)) && (setting.Value != "" || setting.Key == "core.hookspath"):
 		g.tamper(scope, setting.Key, phrase+", which changes what later git commands run or where they connect")
 	case g.weakens(setting):
 		g.Do(action.Action{
@@ -126,7 +126,7 @@ func (g *run) weakens(setting gitrepo.Setting) bool {
 	case strings.HasSuffix(key, ".gpgsign") && !g.config().Bool(key):
 		return false // it was not on
 	default:
-		return listed(safeguardKeys, key) && setting.Value != "" && gitrepo.IsFalse(setting.Value)
+		return word.Listed(safeguardKeys, key) && setting.Value != "" && gitrepo.IsFalse(setting.Value)
 	}
 }
 

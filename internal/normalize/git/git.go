@@ -158,7 +158,7 @@ func (g *run) spell(args []string) {
 // spellParsed keeps the place of "--", which for most subcommands parts revisions from paths.
 func (g *run) spellParsed(args *argv.Args) {
 	spelt := args.Canonical()
-	if args.Dashes >= 0 && args.Understood() && !listed("add branch clean restore rm", g.name) {
+	if args.Dashes >= 0 && args.Understood() && !word.Listed("add branch clean restore rm", g.name) {
 		spelt = slices.Concat(args.CanonicalOptions(), []string{"--paths"}, args.Operands[:args.Dashes], []string{"--"}, args.Operands[args.Dashes:])
 	}
 	g.spell(spelt)
@@ -192,16 +192,6 @@ func (g *run) look() {
 }
 
 func (g *run) operation() string { return strings.ReplaceAll(g.name, "-", "_") }
-
-// listed reports whether a name is in a list that is separated by white space.
-func listed(list, name string) bool {
-	for each := range strings.FieldsSeq(list) {
-		if each == name {
-			return true
-		}
-	}
-	return false
-}
 
 // verb splits operands into the first, as in `git stash drop`, and the rest.
 func verb(operands []string) (string, []string) {

@@ -42,7 +42,7 @@ func helperIn(setting gitrepo.Setting) string {
 	script, marked := strings.CutPrefix(setting.Value, "!")
 	switch {
 	case gitrepo.IsFalse(script) || strings.Contains(viewers, "|"+script+"|") && !strings.Contains(script, "|"):
-	case section == "pager" || listed(helperKeys, shape(setting)):
+	case section == "pager" || word.Listed(helperKeys, shape(setting)):
 		return setting.Value
 	case section == "credential" && name == "helper":
 		if marked || strings.HasPrefix(script, "/") {
@@ -61,7 +61,7 @@ func helperIn(setting gitrepo.Setting) string {
 func (g *run) judgeHelpers() {
 	for _, each := range g.Step.Env {
 		switch name, value, _ := strings.Cut(each, "="); {
-		case listed(helperVariables, name):
+		case word.Listed(helperVariables, name):
 			g.runHelper(helperIn(gitrepo.Setting{Key: "core.editor", Value: value}))
 		case name == "GIT_EXEC_PATH" || name == "GIT_TEMPLATE_DIR":
 			g.runsFrom(value)
@@ -96,7 +96,7 @@ func (g *run) runHelper(text string) {
 	// The helper may call git, which must not find the same helper again.
 	child := call.Child{Args: []string{"git", scratchFile}, Dir: g.place().root, NoStdin: true, Captured: true}
 	for _, each := range g.Step.Env {
-		if name, _, _ := strings.Cut(each, "="); listed(helperVariables, name) || strings.HasPrefix(name, "GIT_CONFIG_") {
+		if name, _, _ := strings.Cut(each, "="); word.Listed(helperVariables, name) || strings.HasPrefix(name, "GIT_CONFIG_") {
 			child.Env = append(child.Env, name)
 		}
 	}

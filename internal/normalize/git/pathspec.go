@@ -39,7 +39,7 @@ func (g *run) pathspec(args *argv.Args, operands []string) pathspec {
 		if filepath.IsAbs(pattern) {
 			path = filepath.Join(g.Resolve(filepath.Dir(pattern)), filepath.Base(pattern))
 		}
-		plain := !slices.ContainsFunc(magic, func(each string) bool { return !listed("top exclude literal", each) })
+		plain := !slices.ContainsFunc(magic, func(each string) bool { return !word.Listed("top exclude literal", each) })
 		switch glob := word.Glob(path); {
 		case slices.Contains(magic, "exclude"):
 			if spec.exact = false; plain && word.Literal(path) {

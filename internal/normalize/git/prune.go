@@ -69,7 +69,7 @@ func (g *run) reflog(args *argv.Args) {
 	sub, names := verb(args.Operands)
 	dates := args.Values("--expire", "--expire-unreachable")
 	switch {
-	case !listed("expire delete drop", sub):
+	case !word.Listed("expire delete drop", sub):
 		g.read(args)
 		g.spell(append([]string{"?"}, g.args...)) // it takes the options of log
 	case dryRun(args):
@@ -131,7 +131,7 @@ func (g *run) filterBranch(args *argv.Args) {
 }
 
 func (g *run) filterRepo(*argv.Args) {
-	if len(g.args) > 0 && listed("--analyze --version", g.args[0]) || slices.Contains(g.args, "--dry-run") && !slices.Contains(g.args, "--") {
+	if len(g.args) > 0 && word.Listed("--analyze --version", g.args[0]) || slices.Contains(g.args, "--dry-run") && !slices.Contains(g.args, "--") {
 		g.look()
 		return
 	}

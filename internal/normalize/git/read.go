@@ -61,9 +61,9 @@ func (g *run) read(*argv.Args) {
 // recall notes the operands that may name a file whose content is shown.
 func (g *run) recall() {
 	patch := func(arg string) bool {
-		return listed("-p -u --patch", arg) || strings.HasPrefix(arg, "-L") || strings.HasPrefix(arg, "-U")
+		return word.Listed("-p -u --patch", arg) || strings.HasPrefix(arg, "-L") || strings.HasPrefix(arg, "-U")
 	}
-	if !listed("show cat-file blame annotate diff diff-files diff-index diff-tree grep archive format-patch", g.name) && !slices.ContainsFunc(g.args, patch) {
+	if !word.Listed("show cat-file blame annotate diff diff-files diff-index diff-tree grep archive format-patch", g.name) && !slices.ContainsFunc(g.args, patch) {
 		return
 	}
 	for _, arg := range g.args {
@@ -89,7 +89,7 @@ func (g *run) revParse(*argv.Args) {
 	if g.Shown {
 		return
 	}
-	words := slices.DeleteFunc(slices.Clone(g.args), func(arg string) bool { return listed("-q --quiet --verify --path-format=absolute", arg) })
+	words := slices.DeleteFunc(slices.Clone(g.args), func(arg string) bool { return word.Listed("-q --quiet --verify --path-format=absolute", arg) })
 	switch asked := strings.Join(words, " "); {
 	case asked == "--abbrev-ref HEAD" || asked == "--abbrev-ref @":
 		g.printBranch("", head)

@@ -31,7 +31,7 @@ var (
 func (g *run) reset(args *argv.Args) {
 	mode := "--mixed"
 	for _, option := range args.Options {
-		if listed(resetModes, option.Name) {
+		if word.Listed(resetModes, option.Name) {
 			mode = option.Name
 		}
 	}

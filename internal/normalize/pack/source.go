@@ -17,7 +17,7 @@ const (
 // isReserved reports whether the name is that of a source that every program has.
 func isReserved(name string) bool {
 	n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "word"), ".."))
-	return err == nil && n > 0 || slices.Contains(strings.Fields(sourceNames), name)
+	return err == nil && n > 0 || word.Listed(sourceNames, name)
 }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -1,5 +1,7 @@
 package script
 
+import "github.com/caveat-gate/caveat/internal/normalize/word"
+
 // This file turns indentation and "end" into brackets, and keeps all brackets balanced.
 
 func (l *lexer) push(text string) {
@@ -79,12 +81,12 @@ func (l *lexer) startLine() {
 func (l *lexer) noteHeading(keyword string) {
 	switch last := l.last(); l.language {
 	case Python:
-		if last.kind == newlineToken && listed("async class def elif else except finally for if try while with", keyword) {
+		if last.kind == newlineToken && word.Listed("async class def elif else except finally for if try while with", keyword) {
 			l.heading = len(l.open)
 		}
 	case Ruby:
 		modifier := last.kind != newlineToken && last.kind != operatorToken && last.kind != openToken
-		if listed("begin case class def for module", keyword) || !modifier && listed("if unless until while", keyword) {
+		if word.Listed("begin case class def for module", keyword) || !modifier && word.Listed("if unless until while", keyword) {
 			l.heading = len(l.open)
 		}
 	}

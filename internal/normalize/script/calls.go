@@ -3,6 +3,8 @@ package script
 import (
 	"slices"
 	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // An invocation is one call of a library's function, each of whose arguments has one value.
@@ -86,7 +88,7 @@ func (e *evaluator) call(callee, args *value) *value {
 		}
 		return result
 	})
-	if in.callback != nil && !listed("each filter map then", entry.role) {
+	if in.callback != nil && !word.Listed("each filter map then", entry.role) {
 		e.callBack(in.callback, result)
 	}
 	return result

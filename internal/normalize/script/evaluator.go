@@ -2,6 +2,7 @@ package script
 
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // A run is the state of one interpreter's process, shared by all the code that it loads.
@@ -63,7 +64,7 @@ func (e *evaluator) peek() token { return e.tokenAt(e.pos) }
 
 // is reports whether the token is one of the operators, keywords or opening brackets listed.
 func (t token) is(list string) bool {
-	return (t.kind == operatorToken || t.kind == keywordToken || t.kind == openToken) && listed(list, t.text)
+	return (t.kind == operatorToken || t.kind == keywordToken || t.kind == openToken) && word.Listed(list, t.text)
 }
 
 func (t token) endsStatement() bool {

@@ -123,7 +123,7 @@ func (e *evaluator) operate(operator string, left, right *value) *value {
 			return typed(e.text(e.joinPath(a.text, b.text)), pathType)
 		case operator == "%" && !a.number && !word.Vague(a.text[:min(len(a.text), len(word.Unknown))]):
 			return e.percentFormat(a.text, b)
-		case operator == glue || listed(e.syntax.joins, operator) && (!a.number || !b.number):
+		case operator == glue || word.Listed(e.syntax.joins, operator) && (!a.number || !b.number):
 			return e.text(e.spell(a) + e.spell(b))
 		default:
 			return derived(a, b)

@@ -29,7 +29,7 @@ func (e *evaluator) functionLiteral() *value {
 	v := e.define(params, body)
 	if name != "" {
 		e.scope.variables[name] = v
-		v.function.constructs = listed("__init__ constructor initialize __construct", name)
+		v.function.constructs = word.Listed("__init__ constructor initialize __construct", name)
 	}
 	return v
 }

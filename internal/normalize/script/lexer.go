@@ -206,7 +206,7 @@ func (l *lexer) endsHeading(closing token) bool {
 	if l.tokens[start].text == "{" {
 		return l.language == JavaScript || l.language == Awk
 	}
-	return start > 0 && l.tokens[start-1].kind == keywordToken && listed("if while for", l.tokens[start-1].text)
+	return start > 0 && l.tokens[start-1].kind == keywordToken && word.Listed("if while for", l.tokens[start-1].text)
 }
 
 func isLetter(c byte) bool {
@@ -263,14 +263,14 @@ func (l *lexer) name() {
 		name = l.text[start:l.pos]
 	}
 	last := l.last()
-	member := last.kind == operatorToken && listed(l.members, last.text)
+	member := last.kind == operatorToken && word.Listed(l.members, last.text)
 	switch {
 	case member || l.language == Ruby && l.at(0) == ':' && l.at(1) == ' ':
 		l.emit(nameToken, name)
 	case l.prefixedLiteral(name), l.language == Ruby && l.rubyBlock(name):
-	case listed("__END__ __DATA__", name) && l.plainSingles && start > 0 && l.text[start-1] == '\n':
+	case word.Listed("__END__ __DATA__", name) && l.plainSingles && start > 0 && l.text[start-1] == '\n':
 		l.pos = len(l.text)
-	case listed(l.keywords, name):
+	case word.Listed(l.keywords, name):
 		l.noteHeading(name)
 		l.emit(keywordToken, name)
 	case l.language == PHP:
@@ -296,7 +296,7 @@ func (l *lexer) operator() {
 	const long = "=== !== ... ||= ??= ?-> == != <= >= => -> :: && || ?? ?. &. += -= .= /= *= %= := ++ -- ** // << >> =~ !~ |& .."
 	size := 1
 	for n := 3; n > 1 && size == 1; n-- {
-		if l.pos+n <= len(l.text) && !strings.Contains(l.text[l.pos:l.pos+n], " ") && listed(long, l.text[l.pos:l.pos+n]) {
+		if l.pos+n <= len(l.text) && !strings.Contains(l.text[l.pos:l.pos+n], " ") && word.Listed(long, l.text[l.pos:l.pos+n]) {
 			size = n
 		}
 	}
@@ -306,7 +306,7 @@ func (l *lexer) operator() {
 		l.push(suite)
 		return
 	}
-	if len(l.tokens) > 0 && l.last().kind == newlineToken && l.language != Python && listed(". ?. &. + ? : || && ??", text) {
+	if len(l.tokens) > 0 && l.last().kind == newlineToken && l.language != Python && word.Listed(". ?. &. + ? : || && ??", text) {
 		l.tokens = l.tokens[:len(l.tokens)-1] // the line goes on
 	}
 	l.emit(operatorToken, text)

@@ -96,9 +96,9 @@ func (e *evaluator) fetch(address string) *value {
 // and keeps the request for libraries that are given the body later.
 func (e *evaluator) request(role string, in *invocation) *value {
 	r := web.Request{Method: strings.ToUpper(strings.TrimSuffix(in.method(), "_form"))}
-	if !listed(methods, r.Method) {
+	if !word.Listed(methods, r.Method) {
 		r.Method = in.text(-1, "method")
-		if first := strings.ToUpper(in.text(0)); len(in.args) > 1 && listed(methods, first) {
+		if first := strings.ToUpper(in.text(0)); len(in.args) > 1 && word.Listed(methods, first) {
 			r.Method, in.args = first, in.args[1:]
 		}
 	}
@@ -123,7 +123,7 @@ func (e *evaluator) request(role string, in *invocation) *value {
 
 func requestBody(role, method string, in *invocation) *value {
 	var parts []*value
-	if second := in.arg(1); second != nil && role != "fetch" && !second.isNothing() && (!second.isOptions() || listed("POST PUT PATCH", method)) {
+	if second := in.arg(1); second != nil && role != "fetch" && !second.isNothing() && (!second.isOptions() || word.Listed("POST PUT PATCH", method)) {
 		parts = append(parts, second)
 	}
 	for _, name := range [...]string{"data", "json", "body", "content", "files"} {

@@ -180,7 +180,7 @@ func (e *evaluator) member(v *value, name string) *value {
 // global returns the value of a name that the code has not defined.
 func (e *evaluator) global(name string) *value {
 	switch {
-	case listed("this self $this $self", name):
+	case word.Listed("this self $this $self", name):
 		return e.self
 	case e.syntax.language == Awk && isVariable(name):
 		return e.input()

@@ -117,7 +117,7 @@ func (e *evaluator) fork() {
 	}
 	endless := false
 	for i, t := range e.tokens {
-		if t.kind == nameToken && (listed("exit _exit exit! break last wait waitpid die abort", t.text) || strings.HasPrefix(t.text, "exec")) {
+		if t.kind == nameToken && (word.Listed("exit _exit exit! break last wait waitpid die abort", t.text) || strings.HasPrefix(t.text, "exec")) {
 			return
 		}
 		rest := e.tokens[i+1 : min(i+5, len(e.tokens))]
@@ -125,7 +125,7 @@ func (e *evaluator) fork() {
 			rest = rest[1:]
 		}
 		endless = endless || t.kind == nameToken && t.text == "loop" || len(rest) > 0 &&
-			(t.is("while") && listed("True true 1 fork pcntl_fork", rest[0].text) || t.is("for") && rest[0].is(";"))
+			(t.is("while") && word.Listed("True true 1 fork pcntl_fork", rest[0].text) || t.is("for") && rest[0].is(";"))
 	}
 	if endless {
 		e.c.Do(action.Action{

@@ -114,7 +114,7 @@ func moduleCommand(module string) string {
 // isProjectCommand reports whether a script is a framework's launcher, which says nothing of
 // what its arguments will do.
 func isProjectCommand(script string) bool {
-	return listed("manage.py setup.py artisan console composer.phar wp-cli.phar", path.Base(script))
+	return word.Listed("manage.py setup.py artisan console composer.phar wp-cli.phar", path.Base(script))
 }
 
 // runAs judges a launcher both as the script that it is and as the command that it stands for.

@@ -1,17 +1,21 @@
 package script
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
 
 // prefixedLiteral reads the string that a name introduces: Python's f"..." or Perl's qx{...}.
 func (l *lexer) prefixedLiteral(name string) bool {
 	switch c := l.at(0); l.language {
 	case Python:
-		if (c == '"' || c == '\'') && listed("r b f u rb br fr rf", strings.ToLower(name)) {
+		if (c == '"' || c == '\'') && word.Listed("r b f u rb br fr rf", strings.ToLower(name)) {
 			l.quote(strings.ToLower(name))
 			return true
 		}
 	case Perl:
-		if !listed("q qq qw qx m qr s tr y", name) || l.last().kind == operatorToken && l.last().text == "-" {
+		if !word.Listed("q qq qw qx m qr s tr y", name) || l.last().kind == operatorToken && l.last().text == "-" {
 			return false
 		}
 		skip := 0

@@ -1,5 +1,7 @@
 package script
 
+import "github.com/caveat-gate/caveat/internal/normalize/word"
+
 // A scope holds the variables of one function.
 type scope struct {
 	variables map[string]*value
@@ -87,7 +89,7 @@ func (e *evaluator) bindAll(source *value, byKey, declared bool) *value {
 			if e.tokenAt(target + 1).is(":") {
 				target += 2
 			}
-		case e.syntax.language == Python && n == 0 && listed("self cls", key):
+		case e.syntax.language == Python && n == 0 && word.Listed("self cls", key):
 			part, n = e.self, -1
 		case rest && source.list:
 			part = listOf(source.items[min(n, len(source.items)):]...)

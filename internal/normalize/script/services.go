@@ -32,7 +32,7 @@ func (e *evaluator) serviceRole(entry libraryEntry, in *invocation) *value {
 	case "subcommand": // the method is the program or, after the program given as the type, its subcommand
 		words := wordList(strings.Fields(entry.result + " " + method))
 		for _, name := range slices.Sorted(maps.Keys(in.options)) {
-			if listed("True true", in.options[name].name) {
+			if word.Listed("True true", in.options[name].name) {
 				words.add(textValue(dashed(strings.ReplaceAll(name, "_", "-"))))
 			}
 		}
@@ -48,7 +48,7 @@ func (e *evaluator) serviceRole(entry libraryEntry, in *invocation) *value {
 	case "pays":
 		verbs = "create capture confirm pay refund cancel delete del"
 	}
-	if listed(verbs, verb) {
+	if word.Listed(verbs, verb) {
 		system, _, _ := strings.Cut(in.name, ".")
 		e.c.Do(action.Action{
 			Category: action.Category(entry.result), System: system, Operation: verb, Target: in.name,
@@ -63,7 +63,7 @@ func (e *evaluator) aws(in *invocation) *value {
 	service, operation := in.owner.place, strings.ReplaceAll(in.method(), "_", "-")
 	args := []string{"aws", service, operation}
 	switch {
-	case listed("get-paginator get-waiter close", operation) || strings.HasPrefix(operation, "generate-presigned"):
+	case word.Listed("get-paginator get-waiter close", operation) || strings.HasPrefix(operation, "generate-presigned"):
 		return textValue(word.Network)
 	case operation == "upload-file":
 		args = []string{"aws", "s3", "cp", in.text(0, "Filename"), "s3://" + in.text(1, "Bucket") + "/" + in.text(2, "Key")}

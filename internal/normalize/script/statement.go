@@ -25,7 +25,7 @@ func (e *evaluator) statement() *value {
 		if e.assignment(true) == nil {
 			e.pos++
 		}
-	case t.kind == nameToken && e.tokenAt(e.pos+1).is(",") && listed("Python Ruby", string(e.syntax.language)) && e.multipleAssignment():
+	case t.kind == nameToken && e.tokenAt(e.pos+1).is(",") && word.Listed("Python Ruby", string(e.syntax.language)) && e.multipleAssignment():
 	default:
 		return e.comprehension()
 	}
@@ -45,7 +45,7 @@ func (e *evaluator) statements() *value { return e.entries(suite).item(0) }
 
 // keyword evaluates the statement that a keyword starts, or returns false if it starts an expression.
 func (e *evaluator) keyword(name string) bool {
-	if listed("await new not lambda function func fn sub def async typeof void getline", name) ||
+	if word.Listed("await new not lambda function func fn sub def async typeof void getline", name) ||
 		name == "import" && e.tokenAt(e.pos+1).is("( .") {
 		return false
 	}
@@ -137,7 +137,7 @@ func (e *evaluator) loop() {
 
 // heading evaluates the expression between a keyword and its block.
 func (e *evaluator) heading() *value {
-	if e.peek().is("(") && !listed("Python Ruby", string(e.syntax.language)) {
+	if e.peek().is("(") && !word.Listed("Python Ruby", string(e.syntax.language)) {
 		return e.group()
 	}
 	return e.expression()

@@ -1,7 +1,5 @@
 package script
 
-import "strings"
-
 // A syntax is what tells one language from another, for the lexer and the evaluator.
 // Its lists are separated by spaces, and searched with [listed].
 type syntax struct {
@@ -76,20 +74,4 @@ func syntaxOf(language Language) *syntax {
 			lines: true, bareCalls: true, joins: "&", keywords: "as else end if in repeat return set tell then to with",
 		}
 	}
-}
-
-// listed reports whether a list that is separated by spaces holds the item.
-func listed(list, item string) bool {
-	for from := 0; item != ""; {
-		i := strings.Index(list[from:], item)
-		if i < 0 {
-			break
-		}
-		start := from + i
-		from = start + len(item)
-		if (start == 0 || list[start-1] == ' ') && (from == len(list) || list[from] == ' ') {
-			return true
-		}
-	}
-	return false
 }

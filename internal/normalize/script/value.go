@@ -182,11 +182,11 @@ func (v *value) isPlain() bool {
 	return !v.list && v.fields == nil && v.either == nil && v.function == nil && v.owner == nil
 }
 
-func (v *value) isNothing() bool { return listed("None null nil undefined undef", v.name) }
+func (v *value) isNothing() bool { return word.Listed("None null nil undefined undef", v.name) }
 
 // isTrue reports whether an option may be on.
 func (v *value) isTrue() bool {
-	return v != nil && !v.isNothing() && !listed("False false", v.name) && v.text != "0" && v.text != ""
+	return v != nil && !v.isNothing() && !word.Listed("False false", v.name) && v.text != "0" && v.text != ""
 }
 
 // isOptions reports whether the value is a dictionary or an object written with keys.
@@ -229,7 +229,7 @@ func (v *value) appendJSON(text []byte, limit int) []byte {
 		text = append(text, ']')
 	case v.number:
 		text = append(text, v.text...)
-	case listed("True true False false", v.name):
+	case word.Listed("True true False false", v.name):
 		text = append(text, strings.ToLower(v.name)...)
 	default:
 		text, _ = jsontext.AppendQuote(text, v.text) // invalid UTF-8 is replaced, which is all that can fail

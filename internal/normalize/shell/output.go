@@ -15,7 +15,7 @@ func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
 	if word.From(c.Stdin, word.Deep) && !word.Vague(c.Stdin) && selectsLines(c) {
 		return c.Stdin
 	}
-	if word.From(output, word.Mixed) && (listsNames(c) || slices.Contains(strings.Fields(summarisers), c.Name)) {
+	if word.From(output, word.Mixed) && (listsNames(c) || word.Listed(summarisers, c.Name)) {
 		output = strings.ReplaceAll(output, word.Mixed, "")
 	}
 	if !word.From(output, word.Secret) || c.IsTransparent() {
@@ -23,7 +23,7 @@ func (e *evaluator) exposed(c *call.Call, actions []action.Action) string {
 	}
 	filters := observeOnly(actions)
 	switch {
-	case slices.Contains(strings.Fields(summarisers), c.Name):
+	case word.Listed(summarisers, c.Name):
 		return word.Unknown
 	case c.Printed() || filters && word.From(c.Stdin, word.Secret):
 		if c.Shown && !slices.ContainsFunc(e.trace.Actions, func(a action.Action) bool { return a.Has(action.Credential) }) {

@@ -139,7 +139,7 @@ func inOrder(in *pack.Invocation) {
 // unitNames drops the ".service" that systemctl would add itself.
 func unitNames(in *pack.Invocation) {
 	operands := in.Parsed.Operands
-	if len(operands) < 2 || !slices.Contains(strings.Fields("start stop restart reload kill enable disable mask unmask"), operands[0]) {
+	if len(operands) < 2 || !word.Listed("start stop restart reload kill enable disable mask unmask", operands[0]) {
 		return
 	}
 	for i, unit := range operands[1:] {

@@ -101,7 +101,7 @@ const ownCommands = `access add adduser approve-builds audit autoclean bin bugs 
 
 // spellRun spells "yarn ship" as "yarn run ship".
 func spellRun(in *pack.Invocation) {
-	if len(in.Words()) == 0 && in.Name != "bun" && in.Parsed.Dashes < 0 && !slices.Contains(strings.Fields(ownCommands), in.With[0]) {
+	if len(in.Words()) == 0 && in.Name != "bun" && in.Parsed.Dashes < 0 && !word.Listed(ownCommands, in.With[0]) {
 		in.Parsed.Operands = append([]string{"run"}, in.Parsed.Operands...)
 	}
 }

@@ -202,7 +202,7 @@ func (f *finder) act(primary string, reaching filter) {
 			f.next()
 		}
 	default:
-		if strings.HasPrefix(primary, "-newer") || slices.Contains(strings.Fields(findValued), primary) {
+		if strings.HasPrefix(primary, "-newer") || word.Listed(findValued, primary) {
 			f.next()
 		} else if word.Vague(primary) {
 			c.Partial("a part of find's expression is only known when it runs")

@@ -69,3 +69,21 @@ func matchClass(class string, r rune) (bool, int) {
 	}
 	return found != negated, first + end + 1
 }
+
+// Listed reports whether a list that is separated by white space holds the name. A constant list costs nothing at start-up.
+func Listed(list, name string) bool {
+	if name == "" || strings.ContainsAny(name, " \t\n") {
+		return false
+	}
+	for from := 0; ; {
+		i := strings.Index(list[from:], name)
+		if i < 0 {
+			return false
+		}
+		start := from + i
+		from = start + len(name)
+		if (start == 0 || list[start-1] <= ' ') && (from == len(list) || list[from] <= ' ') {
+			return true
+		}
+	}
+}

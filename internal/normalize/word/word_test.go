@@ -3,6 +3,7 @@ package word
 import (
 	"math/rand/v2"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -34,5 +35,15 @@ func TestNoTwoWordsShareASpelling(t *testing.T) {
 			t.Fatalf("%q and %q", each, other)
 		}
 		spelt[Spell(each)] = each
+	}
+}
+
+func TestListedAgreesWithSplitting(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 50_000 {
+		list, name := randomText(r, "a", "aa", "b", " ", "\n\t"), randomText(r, "a", "b", " ")
+		if want := slices.Contains(strings.Fields(list), name); Listed(list, name) != want {
+			t.Fatalf("%q in %q: want %t", name, list, want)
+		}
 	}
 }
