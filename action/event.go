@@ -65,6 +65,8 @@ type Event struct {
 
 	// Kind "prompt".
 	Text string `json:"text,omitzero"`
+	// Delegated says that a model wrote the prompt for a subagent, so it is not the user's word.
+	Delegated bool `json:"-"`
 
 	// Kind "result". An Error that is absent, null, false or "" means success.
 	Output jsontext.Value `json:"output,omitzero"`
