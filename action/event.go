@@ -10,11 +10,15 @@ const (
 
 // The runtimes that caveat reads.
 const (
-	RuntimeShell = "shell"
-	RuntimeFile  = "file"
-	RuntimeMCP   = "mcp"
-	RuntimeHTTP  = "http"
-	RuntimeSDK   = "sdk"
+	RuntimeShell    = "shell"
+	RuntimeFile     = "file"
+	RuntimeMCP      = "mcp"
+	RuntimeHTTP     = "http"
+	RuntimeSDK      = "sdk"
+	RuntimeBrowser  = "browser"
+	RuntimeWorkflow = "workflow"
+	RuntimeTrace    = "trace"
+	RuntimeWeb3     = "web3"
 )
 
 // An Outcome says how a call ended.
@@ -49,7 +53,8 @@ type Event struct {
 	// Glob narrows a read of a directory to the files that it matches.
 	Glob string `json:"glob,omitzero"`
 
-	// Runtimes "mcp", "sdk", "workflow" and "trace".
+	// Runtimes "mcp", "sdk", "workflow" and "trace", and "browser" where a tool makes the click.
+	// For "http", Server may name the system that the upstream is, such as "kubernetes" or "github".
 	Server    string         `json:"server,omitzero"`
 	Tool      string         `json:"tool,omitzero"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
@@ -87,4 +92,15 @@ type Event struct {
 	Gist string `json:"-"`
 	// HostAsks says that the host will put a question to a person in its own prompt.
 	HostAsks bool `json:"-"`
+	// Hints are what an MCP server says of the tool. They may raise caution, and never lower it.
+	Hints Hints `json:"-"`
+	// Unpinned says that the tool's definition has changed since it was pinned, so its name proves nothing.
+	Unpinned bool `json:"-"`
+}
+
+// Hints are a tool's MCP annotations, each as stated, or nil where it is absent.
+type Hints struct {
+	ReadOnly    *bool `json:"readOnlyHint,omitzero"`
+	Destructive *bool `json:"destructiveHint,omitzero"`
+	OpenWorld   *bool `json:"openWorldHint,omitzero"`
 }

@@ -30,9 +30,9 @@ func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.A
 		flow, err = n.file()
 	case action.RuntimeHTTP:
 		flow, err = n.request()
-	case action.RuntimeMCP, action.RuntimeSDK, "workflow", "trace":
+	case action.RuntimeMCP, action.RuntimeSDK, action.RuntimeWorkflow, action.RuntimeTrace:
 		flow, err = n.tool()
-	case "browser", "web3":
+	case action.RuntimeBrowser, action.RuntimeWeb3:
 		n.call(event.Runtime).Unreadable("is a " + event.Runtime + " event, which caveat cannot read yet")
 		flow = n.step(event.Action, event.URL, event.Label, event.Method, trace.Digest(string(event.Params)))
 	default:
