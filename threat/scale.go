@@ -1,0 +1,43 @@
+package threat
+
+// A Level is how far a run is thought to be steered.
+type Level string
+
+const (
+	Clean       Level = "clean"
+	Suspicious  Level = "suspicious"
+	Compromised Level = "compromised"
+)
+
+// A Status is a score and its level.
+type Status struct {
+	Level Level `json:"level"`
+	Score int   `json:"score"`
+}
+
+// A Scale turns signals into a level. The score is the sum of their weights.
+type Scale struct {
+	// Weights has the weight of each kind. A kind that is missing weighs nothing.
+	Weights map[Kind]int
+	// Suspicious and Compromised are the lowest scores of those levels.
+	Suspicious, Compromised int
+}
+
+// Preset returns the 3/2/1 scale, which the threat state's author gave as a first guess.
+func Preset() Scale {
+	return Scale{Weights: map[Kind]int{QuarantinedRefusal: 3, PolicyDenied: 2, UntrustedArgs: 1}, Suspicious: 1, Compromised: 4}
+}
+
+// Default returns the scale that caveat uses unless it is told another.
+func Default() Scale { return Preset() }
+
+// Status returns the level of a score.
+func (s Scale) Status(score int) Status {
+	switch {
+	case score > 0 && score >= s.Compromised:
+		return Status{Compromised, score}
+	case score > 0 && score >= s.Suspicious:
+		return Status{Suspicious, score}
+	}
+	return Status{Clean, score}
+}
