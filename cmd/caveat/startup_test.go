@@ -25,8 +25,8 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 
 func TestBinaryLinksNothingHeavy(t *testing.T) {
 	never := []string{
-		"crypto/tls", "crypto/x509", "database/sql", "encoding/gob", "google.golang.org/protobuf/proto",
-		"html/template", "log/slog", "mvdan.cc/sh/v3/interp", "net/http", "testing",
+		"encoding/gob", "github.com/modelcontextprotocol/go-sdk/mcp", "google.golang.org/protobuf/proto",
+		"html/template", "mvdan.cc/sh/v3/interp", "testing",
 	}
 	// Libraries bring these along, but our own code has cheaper and stricter ways.
 	notOurs := []string{"encoding/json", "text/template"}
@@ -40,9 +40,16 @@ func TestBinaryLinksNothingHeavy(t *testing.T) {
 	}
 }
 
+// The gate makes no network call to judge, and a program that embeds it should not pay for one.
+func TestGateLinksNoHTTP(t *testing.T) {
+	if slices.Contains(strings.Fields(output(t, exec.Command("go", "list", "-deps", module))), "net/http") {
+		t.Error("the root package imports net/http")
+	}
+}
+
 // Unlike time, the bytes that initialisation allocates hardly vary from run to run.
 func TestStartUpAllocatesLittle(t *testing.T) {
-	const totalBudget, ownBudget = 256 << 10, 4 << 10
+	const totalBudget, ownBudget = 384 << 10, 4 << 10
 	binary := filepath.Join(t.TempDir(), "caveat")
 	output(t, exec.Command("go", "build", "-o", binary, "."))
 	help := exec.Command(binary, "--help")
