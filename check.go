@@ -42,6 +42,7 @@ func (g *Gate) Check(event Event) (v Verdict) {
 func (g *Gate) checkCall(event *Event) Verdict {
 	body := g.origin(event)
 	v := g.decide(*event, func() []workspace.Mark { return g.ledger().History(body.Session) })
+	v.underPlan(event.Plan)
 	describe(body, &v)
 	if secretAt(v.workspace) >= 0 {
 		body.Workspace = g.digest(v.workspace)

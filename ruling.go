@@ -9,6 +9,8 @@ import (
 	"github.com/caveat-gate/caveat/internal/policy"
 )
 
+const neverAsks = " It needs a person, and caveat is set never to ask."
+
 // apply gives the verdict the strictest rule over its actions, and says why.
 func (v *Verdict) apply(rules regime, question *policy.Question) error {
 	rulings, err := rules.Decide(question)
@@ -35,7 +37,7 @@ func (v *Verdict) apply(rules regime, question *policy.Question) error {
 		*v = refuse(*v, fmt.Errorf("the policy is broken: %w", v.ruling.Err))
 	} else if v.Decision == action.Ask && rules.NeverAsk() != "" {
 		v.Decision, v.neverAsk = action.Block, rules.NeverAsk()
-		v.Reason += " It needs a person, and caveat is set never to ask."
+		v.Reason += neverAsks
 		v.Advice = strings.TrimSpace(v.Advice + " Carry on without it and say so in your report. Do not work around this.")
 	}
 	return nil

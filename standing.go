@@ -15,7 +15,7 @@ import (
 
 // governed says how the ledger must treat a judged call.
 func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
-	call := ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks, BasePolicy: v.basePolicy}
+	call := ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks, BasePolicy: v.basePolicy, Waived: v.waived}
 	base := v.base
 	call.Terms = func() receipt.Terms { return termsOf(base) }
 	if v.Decision.Proceeds() {
@@ -27,7 +27,7 @@ func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	call.Pausable = v.Approvers < 2 && !v.managed && !slices.ContainsFunc(v.Act.Actions, func(each action.Action) bool {
 		return each.Has(action.OwnGate) || each.Has(action.Catastrophic)
 	})
-	if v.Decision == action.Ask && v.Approvers > 1 {
+	if v.Decision == action.Ask && v.Approvers > 1 && !v.waived {
 		body.Panel, call.HostAsks = receipt.NewPanel(v.Approvers, v.approvers, event.Actor), false
 	}
 	return call

@@ -47,6 +47,8 @@ type Verdict struct {
 	ruling *policy.Ruling
 	// neverAsk is where the setting lives that turned a question into a refusal.
 	neverAsk string
+	// waived says that a plan's policy has answered the profile's question.
+	waived bool
 	// workspace is the root of the directory in which the event happens.
 	workspace string
 	// destination is the target of the action that decided.

@@ -13,3 +13,10 @@ const (
 
 // Proceeds reports whether the act may run without a person. The zero Decision may not.
 func (d Decision) Proceeds() bool { return d == Allow || d == Warn }
+
+// A PlanRuling is what the policy of a CaMeL plan says about one of its calls.
+type PlanRuling struct {
+	Decision Decision
+	// Reason goes into the receipt, so it names arguments and never holds their values.
+	Reason string
+}

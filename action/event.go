@@ -92,6 +92,8 @@ type Event struct {
 	Gist string `json:"-"`
 	// HostAsks says that the host will put a question to a person in its own prompt.
 	HostAsks bool `json:"-"`
+	// Plan is set on a call of a CaMeL plan. Of the profile's rules, only those that block then apply.
+	Plan *PlanRuling `json:"-"`
 	// Hints are what an MCP server says of the tool. They may raise caution, and never lower it.
 	Hints Hints `json:"-"`
 	// Unpinned says that the tool's definition has changed since it was pinned, so its name proves nothing.

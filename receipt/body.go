@@ -54,6 +54,8 @@ const (
 	ByQuarantine Authority = "quarantine"
 	// ByHost means that the host let the act proceed. Hosts do not say whether a person agreed.
 	ByHost Authority = "host"
+	// ByPlan means that nobody was asked, since the policy of a CaMeL plan allowed the call.
+	ByPlan Authority = "plan"
 )
 
 // Inline is the depth of an adapter that could stop the call.

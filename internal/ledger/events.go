@@ -17,6 +17,8 @@ type Call struct {
 	Marks []workspace.Mark
 	// HostAsks says that the host will put a question to a person in its own prompt.
 	HostAsks bool
+	// Waived says that a plan's policy allows the act, so nobody is asked.
+	Waived bool
 	// BasePolicy digests the policy that holds outside any repository.
 	BasePolicy string
 	// Terms outlines that policy. It is called only when the policy is new.
@@ -77,6 +79,10 @@ func (l *Ledger) govern(tx *store.Tx, call *Call) error {
 		call.Reason += " The gate is in quarantine, because " + standing.Quarantine + "."
 	}
 	if !call.asks() {
+		return nil
+	}
+	if call.Waived {
+		call.Decision, call.Authority, call.Held = action.Warn, receipt.ByPlan, nil
 		return nil
 	}
 	entry := l.leases.Find(&tx.Log, call.Body)

@@ -116,6 +116,8 @@ func settlement(says *receipt.Body) string {
 		return "  (denied as " + id + ")"
 	case says.Authority == receipt.ByQuarantine:
 		return "  (in quarantine)"
+	case says.Authority == receipt.ByPlan:
+		return "  (allowed by the plan's policy)"
 	case says.Authority == receipt.ByHost:
 		return "  (the host let it proceed)"
 	case says.Depth == receipt.Observed && !says.Decision.Proceeds():

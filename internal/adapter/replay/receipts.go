@@ -54,12 +54,12 @@ func (r *replay) receipt(batch *caveat.Batch, line []byte, place Place) bool {
 	if err == nil {
 		v, err = batch.Rejudge(body)
 	}
-	if err != nil {
+	if err != nil || body.Rule == caveat.PlanRule {
 		r.Receipts.Unjudged++
 		return true
 	}
 	was := body.Decision
-	if body.Authority == receipt.ByLease || body.Authority == receipt.ByDenial {
+	if body.Authority == receipt.ByLease || body.Authority == receipt.ByDenial || body.Authority == receipt.ByPlan {
 		was = action.Ask // the person's answer is not the policy's
 	}
 	r.compare(was, &v, place)
