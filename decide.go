@@ -18,6 +18,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/pattern"
 	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/workspace"
+	"github.com/caveat-gate/caveat/threat"
 )
 
 // judgingTime is how long one event may take before it is held. It leaves room to answer within a second.
@@ -164,6 +165,7 @@ func (b *Batch) fault(event Event, cause error) Verdict {
 
 // identify works out all that follows from the sealed act alone.
 func (v *Verdict) identify() (err error) {
+	v.Threat.Level = threat.Clean
 	v.Patterns, v.Score = pattern.Find(&v.Act), pattern.Score(&v.Act)
 	v.encoded, err = v.Act.Encode()
 	v.Fingerprint, v.EffectKey = action.Fingerprint(v.encoded), v.Act.EffectKey()

@@ -4,6 +4,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/workspace"
+	"github.com/caveat-gate/caveat/threat"
 )
 
 // A Verdict is the gate's answer about one event. No secret from the event is in it.
@@ -30,6 +31,8 @@ type Verdict struct {
 	// Patterns are the kinds of risk in the act, and Score ranks it. Both follow from Act alone.
 	Patterns []action.Pattern
 	Score    action.Score
+	// Threat is the session's level and score, this call's own signals included. Explain has no session, and says clean.
+	Threat threat.Status
 
 	// Approval is the id with which a person can approve the act, when Check asks.
 	Approval string

@@ -71,7 +71,7 @@ type Event struct {
 	// Kind "prompt".
 	Text string `json:"text,omitzero"`
 	// Delegated says that a model wrote the prompt for a subagent, so it is not the user's word.
-	Delegated bool `json:"-"`
+	Delegated bool `json:"delegated,omitzero"`
 
 	// Kind "result". An Error that is absent, null, false or "" means success.
 	Output jsontext.Value `json:"output,omitzero"`
@@ -94,6 +94,8 @@ type Event struct {
 	HostAsks bool `json:"-"`
 	// Plan is set on a call of a CaMeL plan. Of the profile's rules, only those that block then apply.
 	Plan *PlanRuling `json:"-"`
+	// Labelled says that the runtime tracks provenance itself, as a plan's interpreter does, so the gate does not.
+	Labelled bool `json:"-"`
 	// Hints are what an MCP server says of the tool. They may raise caution, and never lower it.
 	Hints Hints `json:"-"`
 	// Unpinned says that the tool's definition has changed since it was pinned, so its name proves nothing.

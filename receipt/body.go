@@ -24,6 +24,9 @@ const (
 	Incident  Kind = "incident"
 	// An Endorsement is an approver's signature that leaves its request short of its quorum.
 	Endorsement Kind = "endorsement"
+	// Signals come from a runtime that finds its own, and a Reset is a person's return of a session to clean.
+	Signals Kind = "signals"
+	Reset   Kind = "reset"
 
 	PolicyChange Kind = "policy"
 	Pause        Kind = "pause"
@@ -37,7 +40,7 @@ const (
 // event, and account for what is missing or was not enforced.
 func (k Kind) Erasable() bool {
 	switch k {
-	case Redaction, Incident, PolicyChange, Pause, Resumption, Quarantine, Release:
+	case Redaction, Incident, PolicyChange, Pause, Resumption, Quarantine, Release, Reset:
 		return false
 	}
 	return true
@@ -95,6 +98,8 @@ type Body struct {
 	// Patterns and Score are what the gate made of the act. A verifier does not recompute them.
 	Patterns []action.Pattern `json:"patterns,omitempty"`
 	Score    action.Score     `json:"score,omitzero"`
+	// Threat is the session's threat state, and what this receipt adds to it.
+	Threat Threat `json:"threat,omitzero"`
 
 	// Request is the receipt that first asked about the act.
 	Request   Ref       `json:"request,omitzero"`

@@ -9,6 +9,7 @@ import (
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/config"
+	"github.com/caveat-gate/caveat/threat"
 )
 
 // An answer is a verdict on a tool call as JSON.
@@ -28,6 +29,7 @@ type answer struct {
 	Actions     []summarized     `json:"actions"`
 	Patterns    []action.Pattern `json:"patterns"`
 	Score       action.Score     `json:"score,omitzero"`
+	Threat      threat.Status    `json:"threat"`
 	Approval    string           `json:"approval,omitzero"`
 	acknowledgement
 }
@@ -58,7 +60,7 @@ func answerOf(v *caveat.Verdict) *answer {
 	a := &answer{
 		Decision: v.Decision, Reason: v.Reason, Rule: v.Rule, Advice: v.Advice,
 		Fingerprint: v.Fingerprint, EffectKey: v.EffectKey, Coverage: v.Act.Coverage, Gaps: v.Gaps,
-		Patterns: v.Patterns, Score: v.Score,
+		Patterns: v.Patterns, Score: v.Score, Threat: v.Threat,
 		Actions: make([]summarized, len(v.Act.Actions)), Approval: v.Approval, acknowledgement: acknowledge(v),
 	}
 	a.RuleSource, a.Would = v.RuleSource(), v.Would
