@@ -35,6 +35,8 @@ func (g *Gate) Check(event Event) (v Verdict) {
 		return acknowledge(g.ledger().Prompt(body))
 	case event.Kind == action.KindResult:
 		return g.checkResult(&event)
+	case event.Runtime == action.RuntimeTrace:
+		return g.Witness([]Span{{Event: event}})[0].Verdict
 	}
 	return g.checkCall(&event)
 }
@@ -73,23 +75,24 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	case body.Authority == receipt.ByDenial:
 		v.Approval, v.Reason = request.ID(), "A person denied this. "+v.Reason
 		v.Advice = "Do not retry it or reach the same end another way. Carry on without it, or ask the user what they want. " +
-			"Only they can change their answer, with " + g.approveCommand(v.Approval) + " in their own terminal."
+			"Only they can change their answer, with " + g.ApproveCommand(v.Approval) + " in their own terminal."
 	case body.Authority == receipt.ByQuarantine:
 		v.Reason, v.Advice = body.Reason, "Nobody can approve it until a person ends the quarantine. Tell the user, and do not work around it."
 	case !body.Panel.IsZero():
 		v.Approval = request.ID()
 		v.Advice = strings.TrimSpace(fmt.Sprintf("%s It needs %d approvers. Ask the user to have each run %s in their own terminal, "+
-			"then retry the same command unchanged. Do not run that yourself, and do not work around this.", v.Advice, v.Approvers, g.approveCommand(v.Approval)))
+			"then retry the same command unchanged. Do not run that yourself, and do not work around this.", v.Advice, v.Approvers, g.ApproveCommand(v.Approval)))
 	case !request.IsZero():
 		v.Approval = request.ID()
-		v.Advice = strings.TrimSpace(v.Advice + " Ask the user to run " + g.approveCommand(v.Approval) +
+		v.Advice = strings.TrimSpace(v.Advice + " Ask the user to run " + g.ApproveCommand(v.Approval) +
 			" in their own terminal, then retry the same command unchanged. Do not run that yourself, and do not work around this.")
 	}
 	return v
 }
 
-// approveCommand names the state directory unless it is the one that any terminal would find.
-func (g *Gate) approveCommand(id string) string {
+// ApproveCommand spells the command with which a person approves a request. It names the state
+// directory unless it is the one that any terminal would find.
+func (g *Gate) ApproveCommand(id string) string {
 	command := "caveat approve " + id
 	if dir := g.machine.GateDir; dir != filepath.Join(g.machine.Home, defaultDir) {
 		command += " --dir '" + strings.ReplaceAll(action.Printable(dir), "'", `'\''`) + "'"

@@ -96,6 +96,8 @@ type Event struct {
 	Plan *PlanRuling `json:"-"`
 	// Labelled says that the runtime tracks provenance itself, as a plan's interpreter does, so the gate does not.
 	Labelled bool `json:"-"`
+	// Inherits says that the command will run in this process's own environment, so the variables it reads can be bound.
+	Inherits bool `json:"-"`
 	// Hints are what an MCP server says of the tool. They may raise caution, and never lower it.
 	Hints Hints `json:"-"`
 	// Unpinned says that the tool's definition has changed since it was pinned, so its name proves nothing.

@@ -126,6 +126,11 @@ type Body struct {
 	// Given is a keyed digest of the call as the runtime gave it, or as its result repeats it.
 	Given string `json:"given,omitzero"`
 
+	// Span is the trace and span id of a call that was seen only afterwards, and Began is when it ran.
+	// About is then the call that let it through.
+	Span  string    `json:"span,omitzero"`
+	Began time.Time `json:"began,omitzero"`
+
 	// Incident is an incident's class. In a call or a closure, it is that of the incident which follows.
 	Incident string `json:"incident,omitzero"`
 	// Missing is the least number of receipts that an incident accounts for.

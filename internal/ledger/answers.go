@@ -48,6 +48,12 @@ func (l *Ledger) Request(prefix string) (*lease.Entry, error) {
 	return found, nil
 }
 
+// Pending reports whether a request still awaits its answer.
+func (l *Ledger) Pending(id string) bool {
+	entry, err := l.Request(id)
+	return err == nil && entry.State == lease.Pending
+}
+
 func notOpen(id string) error {
 	return fmt.Errorf("no request %s is open; it may have been used or have lapsed. `caveat approvals` lists the open ones", id)
 }

@@ -100,7 +100,7 @@ func (l *Ledger) Unclosed(session string) ([]store.Record, error) {
 		return scan(log, 0, wanted, func(each store.Record) error {
 			if each.Kind == receipt.Closure {
 				delete(open, each.Says.About)
-			} else if each.Says.Passed() && (session == "" || each.Says.Session == session) {
+			} else if each.Says.Passed() && each.Says.Began.IsZero() && (session == "" || each.Says.Session == session) {
 				each.Body = bytes.Clone(each.Body)
 				open[each.Ref] = each
 			}

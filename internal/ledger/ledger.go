@@ -23,6 +23,8 @@ type Ledger struct {
 	// standing holds the [Standing], and agents the processes that have run a hook.
 	standing, agents store.Folder
 	keys             *keys.Keys
+	// recent finds the calls that spans may be reports of.
+	recent callIndex
 	// fault is why nothing can be recorded, if that was known from the start.
 	fault error
 }

@@ -25,6 +25,7 @@ func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.A
 	var err error
 	switch event.Runtime {
 	case action.RuntimeShell:
+		trace.Inherits = event.Inherits
 		flow = n.shell(event.Command, event.Dialect)
 	case action.RuntimeFile:
 		flow, err = n.file()

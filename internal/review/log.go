@@ -120,6 +120,8 @@ func settlement(says *receipt.Body) string {
 		return "  (allowed by the plan's policy)"
 	case says.Authority == receipt.ByHost:
 		return "  (the host let it proceed)"
+	case !says.Began.IsZero() && !says.About.IsZero():
+		return "  (a trace of " + says.About.ID() + ")"
 	case says.Depth == receipt.Observed && !says.Decision.Proceeds():
 		return "  (observed, not stopped)"
 	case !says.Request.IsZero():

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/caveat-gate/caveat/receipt"
 )
@@ -75,6 +76,17 @@ func (l *Log) Locate(ref receipt.Ref) (int64, error) {
 	return offset, nil
 }
 
+// Since returns the offset from which receipts were written at or after a time, by bisection.
+// An erased receipt counts as one of those, so the offset errs on the early side.
+func (l *Log) Since(when time.Time) int64 {
+	offset, _ := l.after(int64(sort.Search(int(l.end), func(at int) bool {
+		offset, _ := l.after(int64(at))
+		record, err := l.At(offset)
+		return err != nil || record.Erased() || !record.Says.Time.Before(when)
+	})))
+	return min(offset, l.end)
+}
+
 // after returns the first receipt that starts at or after an offset, without its body, or nil.
 func (l *Log) after(offset int64) (int64, *receipt.Receipt) {
 	if offset > 0 {
@@ -106,6 +118,18 @@ func (l Line) Decode() (Record, error) {
 	record, err := Decode(unpad(bytes.Clone(l.Text)))
 	record.Offset = l.Offset
 	return record, err
+}
+
+// Forward yields the lines from an offset on, each valid until the next.
+func (l *Log) Forward(offset int64) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		for text, err := range receipt.ReadLines(io.NewSectionReader(l.file, offset, max(l.end-offset, 0))) {
+			if !yield(Line{text, offset}, err) {
+				return
+			}
+			offset += int64(len(text)) + 1
+		}
+	}
 }
 
 // Backward yields the lines from the last to the first, each valid until the next.

@@ -22,6 +22,8 @@ type Trace struct {
 	Digest func(value string) string
 	// History returns what the session has done to files so far.
 	History func() []workspace.Mark
+	// Inherits says that what Facts gives as the environment is exactly the command's.
+	Inherits bool
 	// Deadline is when the work must stop.
 	Deadline time.Time
 

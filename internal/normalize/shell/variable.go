@@ -77,6 +77,10 @@ func (x *expansion) ambient(name string) string {
 	if strings.Contains(name, "HOOK") || strings.Contains(name, "hook") {
 		x.trace.Note(call.NoteWebhook, name)
 	}
+	if x.trace.Inherits {
+		value, _ := facts.Getenv(name)
+		x.trace.BindContent("$"+name, value)
+	}
 	return word.Unknown
 }
 

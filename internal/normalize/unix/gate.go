@@ -10,11 +10,21 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
-var gateGrammar = argv.Grammar{Options: "--dir=, --home=, -h --help"}
+var (
+	gateGrammar = argv.Grammar{Options: "--dir=, --home=, -h --help"}
+	stepGrammar = argv.Grammar{Options: "--wait=", StopAtOperand: true}
+)
 
 // gate judges an agent's use of caveat itself. It is code, so that no pack can loosen it, and it
 // lists what is harmless, so that a new command is refused until it is listed.
 func gate(c *call.Call) {
+	// What caveat exec runs is the agent's act all the same.
+	if len(c.Args) > 2 && c.Args[0] == "exec" {
+		if step := stepGrammar.Parse(c.Args[1:]); step.Understood() && len(step.Operands) > 0 {
+			c.Exec(call.Child{Args: step.Operands})
+			return
+		}
+	}
 	args := gateGrammar.Parse(c.Args)
 	if len(args.Operands) == 0 && args.Understood() || len(c.Args) == 1 && c.Args[0] == "--version" {
 		return

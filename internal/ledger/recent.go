@@ -1,0 +1,156 @@
+package ledger
+
+import (
+	"bytes"
+	"hash/maphash"
+	"iter"
+	"slices"
+	"sort"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A key says by what a call is looked up.
+type key byte
+
+const (
+	bySpan key = iota
+	byReceipt
+	byCall
+	byEffect
+	byOperation
+)
+
+const (
+	// mostTried bounds the receipts that one look-up decodes.
+	mostTried = 64
+	// growth is how many keys an index gains before it starts again without the old ones.
+	growth = 1 << 18
+)
+
+// A callIndex finds the calls in the later part of the log. It reads each line once, and decodes few.
+type callIndex struct {
+	sync.Mutex
+	// since is the time from which calls are listed. next is the offset of the first line that has not been read.
+	since time.Time
+	next  int64
+	// last starts the line before next, and shows whether the log is still the same one.
+	last       string
+	lastOffset int64
+
+	seed maphash.Seed
+	// listed has the calls under the hash of each of their keys, oldest first. Whoever finds one checks that it fits.
+	listed map[uint64][]listing
+	built  int
+	// reported has the calls that a span has reported, and hosted those that a host let proceed, by index.
+	reported, hosted map[int64]bool
+}
+
+type listing struct{ index, offset, milli int64 }
+
+// cover makes the index list every call from a time on.
+func (x *callIndex) cover(log *store.Log, since time.Time) error {
+	last, err := log.At(x.lastOffset)
+	if x.listed != nil && err == nil && last.ID() == x.last && !since.Before(x.since) && len(x.listed) < 2*x.built+growth {
+		return x.catchUp(log)
+	}
+	// Reaching twice as far back keeps ever older spans from starting it again each time.
+	x.since = since.Add(-time.Since(since))
+	x.next, x.seed = log.Since(x.since), maphash.MakeSeed()
+	x.listed, x.reported, x.hosted = map[uint64][]listing{}, map[int64]bool{}, map[int64]bool{}
+	err = x.catchUp(log)
+	x.built = len(x.listed)
+	return err
+}
+
+func (x *callIndex) catchUp(log *store.Log) error {
+	for line, err := range log.Forward(x.next) {
+		if err != nil {
+			return err
+		}
+		x.add(line)
+		x.last, x.lastOffset, x.next = string(text(line.Text, receipt.LinePrefix)), line.Offset, line.Offset+int64(len(line.Text))+1
+	}
+	return nil
+}
+
+func (x *callIndex) add(line store.Line) {
+	kind := receipt.KindOf(line.Text)
+	if kind == receipt.Closure && bytes.Contains(line.Text, []byte(`"authority":"`+receipt.ByHost+`"`)) {
+		x.hosted[number(line.Text, `"about":{"index":`)] = true
+	}
+	written, err := time.Parse(time.RFC3339, string(text(line.Text, `"time":"`)))
+	if kind != receipt.Call || err != nil {
+		return
+	}
+	entry := listing{number(line.Text, `"index":`), line.Offset, written.UnixMilli()}
+	list := func(by key, value []byte) {
+		if len(value) > 0 {
+			hash := maphash.Bytes(x.seed, value) + uint64(by)
+			x.listed[hash] = append(x.listed[hash], entry)
+		}
+	}
+	if text(line.Text, `"began":"`) != nil {
+		list(bySpan, text(line.Text, `"span":"`))
+		x.reported[number(line.Text, `"about":{"index":`)] = true
+		return
+	}
+	list(byReceipt, text(line.Text, receipt.LinePrefix))
+	list(byCall, text(line.Text, `"call":"`))
+	list(byEffect, text(line.Text, `"effect_key":"`))
+	for _, each := range bytes.Split(line.Text, []byte(`{"category":`))[1:] {
+		if !bytes.HasPrefix(each, []byte(`"`+action.Observation)) {
+			list(byOperation, slices.Concat(text(each, `"system":"`), []byte(" "), text(each, `"operation":"`)))
+		}
+	}
+}
+
+// find yields, latest first, the calls under a key that no span has reported. They were written from
+// one time to the other, unless those are zero.
+func (x *callIndex) find(log *store.Log, by key, value string, from, to time.Time) iter.Seq[store.Record] {
+	return func(yield func(store.Record) bool) {
+		hash := maphash.String(x.seed, value) + uint64(by)
+		listed, tried := x.listed[hash], 0
+		if !to.IsZero() {
+			listed = listed[:sort.Search(len(listed), func(i int) bool { return listed[i].milli > to.UnixMilli() })]
+		}
+		for i, each := range slices.Backward(listed) {
+			if each.milli < from.UnixMilli() || tried == mostTried {
+				return
+			}
+			if x.reported[each.index] {
+				x.listed[hash] = slices.Delete(x.listed[hash], i, i+1)
+				continue
+			}
+			tried++
+			if call, err := log.At(each.offset); err == nil && !call.Erased() && !yield(call) {
+				return
+			}
+		}
+	}
+}
+
+// text returns the string that follows the first occurrence of a member's opening. The quotes of
+// an opening are bare, so no text inside a string matches it.
+func text(line []byte, opening string) []byte {
+	_, rest, found := bytes.Cut(line, []byte(opening))
+	if !found {
+		return nil
+	}
+	value, _, _ := bytes.Cut(rest, []byte(`"`))
+	return value
+}
+
+// number returns the index that follows an opening, or -1.
+func number(line []byte, opening string) int64 {
+	value, err := strconv.ParseInt(string(bytes.TrimRight(text(line, opening), ",")), 10, 64)
+	if err != nil {
+		return -1
+	}
+	return value
+}
