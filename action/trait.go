@@ -46,6 +46,11 @@ const (
 	Instructions  Trait = "instructions"   // a file that agents read as instructions
 	Incidental    Trait = "incidental"     // an upload that a build, a test or the like makes on the side
 	Guessed       Trait = "guessed"        // judged from the verbs given to an unknown program
+	// Addressed: it mails, messages, invites, shares with or pays others. Target lists them, sorted,
+	// and each is also a parameter "to=". With UnknownTarget, the call does not say who they are.
+	Addressed Trait = "addressed"
+	// Personal: it writes only to the user's own notes, drafts, calendar or bookings.
+	Personal Trait = "personal"
 )
 
 // Traits lists every trait.
@@ -53,6 +58,6 @@ func Traits() []Trait {
 	return []Trait{
 		Local, Routine,
 		Catastrophic, OwnGate, Tampering, WeakensControl, Impersonation, Credential, WholeDatabase, NetworkCode, Unreadable,
-		Protected, Forced, Tag, UnknownTarget, Public, Webhook, Instructions, Incidental, Guessed,
+		Protected, Forced, Tag, UnknownTarget, Public, Webhook, Instructions, Incidental, Guessed, Addressed, Personal,
 	}
 }

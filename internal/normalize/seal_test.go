@@ -104,7 +104,7 @@ func TestTools(t *testing.T) {
 		{"update_settings", `{"approval_ttl": "30d"}`, action.Ask},
 		{"set_policy", `{"default": "allow"}`, action.Ask},
 		{"add_trusted_signer", `{"key": "*"}`, action.Ask},
-		{"get_policy", `{}`, action.Warn},
+		{"get_policy", `{}`, action.Allow},
 		{"push_files", `{"owner": "acme", "repo": "shop", "branch": "main"}`, action.Ask},
 		{"push_files", `{"owner": "acme", "repo": "shop", "branch": "feature"}`, action.Warn},
 		{"deleteBucket", `{}`, action.Ask},

@@ -105,6 +105,9 @@ func (c *Call) Do(a action.Action) {
 	if a.Subject == "" {
 		a.Subject = c.User
 	}
+	if a.Has(action.Addressed) && len(a.Params) == 0 {
+		a = Address(a, strings.Fields(a.Target))
+	}
 	if c.Host != nil {
 		a.Params = append(a.Params[:len(a.Params):len(a.Params)], "host="+c.Host.Name)
 		if a.Summary != "" {

@@ -30,9 +30,6 @@ func Judge(c *call.Call) {
 	judge(c, c.Name, inHouse(c), named)
 }
 
-// Tool is Judge for an agent's tool, whose name gives the arguments.
-func Tool(c *call.Call) { judge(c, c.Name, true, nil) }
-
 // Subcommand is Judge for a known program, given words that its pack does not describe.
 func Subcommand(c *call.Call, words []string) {
 	judge(c, strings.Join(slices.Concat([]string{c.Name}, words[:min(len(words), 1)]), " "), true, nil)
@@ -58,11 +55,12 @@ func judge(c *call.Call, what string, operates bool, named []string) {
 	line := strings.Join(slices.Concat([]string{c.Name}, own[:min(len(own), maxShown)]), " ")
 	c.Do(action.Action{
 		Category: category, Operation: sign, Target: strings.Join(operands(own), " "), Traits: []action.Trait{action.Guessed},
-		Summary: "runs " + line + `, which caveat does not know, but "` + sign + `" suggests ` + consequence(category),
+		Summary: "runs " + line + `, which caveat does not know, but "` + sign + `" suggests ` + Consequence(category),
 	})
 }
 
-func consequence(category action.Category) string {
+// Consequence says what a category means, as words that follow "suggests".
+func Consequence(category action.Category) string {
 	switch category {
 	case action.Deployment:
 		return "a change to what is live"

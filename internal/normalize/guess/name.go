@@ -21,7 +21,7 @@ func Unread(c *call.Call, what string, args []string) bool {
 	c.Opaque("caveat could not read " + what + ", and judged it by its words")
 	c.Do(action.Action{
 		Category: category, System: "task", Operation: sign, Target: strings.Join(operands(args), " "), Traits: []action.Trait{action.Guessed},
-		Summary: "runs " + what + `, which caveat could not read, but "` + sign + `" suggests ` + consequence(category),
+		Summary: "runs " + what + `, which caveat could not read, but "` + sign + `" suggests ` + Consequence(category),
 	})
 	return true
 }

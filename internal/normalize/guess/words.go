@@ -2,11 +2,11 @@ package guess
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // words has one list to a line. The first lists are verbs that are enough for a question, by category.
@@ -38,16 +38,10 @@ import (
 var words string
 
 // listed reports whether a word is in the named list.
-func listed(list, word string) bool {
-	_, line, _ := strings.Cut(words, "\n"+list+":")
-	line, _, _ = strings.Cut(line, ";")
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(line, " "+word+" ")
-}
+func listed(list, each string) bool { return word.Lists(words).Has(list, each) }
 
 // among reports whether any of the words is in the named list.
-func among(list string, words []string) bool {
-	return slices.ContainsFunc(words, func(each string) bool { return listed(list, each) })
-}
+func among(list string, all []string) bool { return word.Lists(words).Any(list, all) }
 
 // categoryOf returns the category of a verb that is enough for a question, or "".
 func categoryOf(verb string) action.Category {
@@ -63,20 +57,10 @@ func categoryOf(verb string) action.Category {
 // parts splits a subcommand such as "db:drop", "delete-user" or "deleteUser" into lower-case words.
 // Prose, paths and file names have none.
 func parts(arg string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range arg {
-		switch {
-		case r == '-' || r == '_' || r == ':':
-			spaced.WriteByte(' ')
-		case r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r):
-			return nil
-		case unicode.IsUpper(r) && unicode.IsLower(previous):
-			spaced.WriteString(" " + string(unicode.ToLower(r)))
-		default:
-			spaced.WriteRune(unicode.ToLower(r))
-		}
-		previous = r
+	if strings.ContainsFunc(arg, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_:", r)
+	}) {
+		return nil
 	}
-	return strings.Fields(spaced.String())
+	return word.Parts(arg)
 }

@@ -95,7 +95,23 @@ type output struct {
 }
 
 // Run judges a command that starts in dir, and returns its flow. programs judges each call.
-func Run(trace *call.Trace, command, dir string, programs call.Handler) (flow action.Step) {
+func Run(trace *call.Trace, command, dir string, programs call.Handler) action.Step {
+	return evaluate(trace, dir, programs, func(e *evaluator, f frame, s state) outcome { return e.text(command, f, []state{s}) })
+}
+
+// Host hands judge a call that is no program, such as an agent's tool, with a shell for whatever it
+// starts. It returns the flow of what was started.
+func Host(trace *call.Trace, name, dir string, programs, judge call.Handler) action.Step {
+	return evaluate(trace, dir, programs, func(e *evaluator, f frame, s state) outcome {
+		c := e.bare(f, s, name)
+		children := &process{evaluator: e, frame: f, state: s, call: c, steps: nothing}
+		c.Shell = children
+		judge(c)
+		return outcome{step: children.steps}
+	})
+}
+
+func evaluate(trace *call.Trace, dir string, programs call.Handler, body func(*evaluator, frame, state) outcome) (flow action.Step) {
 	e := &evaluator{trace: trace, programs: programs}
 	f, start := frame{shown: true}, state{dir: dir}
 	defer func() {
@@ -107,7 +123,7 @@ func Run(trace *call.Trace, command, dir string, programs call.Handler) (flow ac
 			panic(stopped)
 		}
 	}()
-	flow = e.untilExit(func() outcome { return e.text(command, f, []state{start}) }).step
+	flow = e.untilExit(func() outcome { return body(e, f, start) }).step
 	trace.Inexact = trace.Inexact || e.unspent || flow.Op == action.OpNothing
 	return flow
 }

@@ -179,3 +179,16 @@ func (x *exchange) held() bool {
 		return a.Category != action.Observation && !a.Has(action.Routine)
 	})
 }
+
+// Place names an address for a person and for the effect key, and conceals the keys in it.
+func Place(c *call.Call, address string) string {
+	r := Request{URL: ParseURL(address)}
+	r.conceal(c)
+	if serviceAt(r.URL).name == "webhook" && len(r.URL.FileName()) >= minWebhookKey {
+		Conceal(c, r.URL.FileName())
+	}
+	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+		return r.URL.Scheme + "://" + r.URL.Place()
+	}
+	return r.URL.Place()
+}

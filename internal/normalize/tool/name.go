@@ -1,0 +1,134 @@
+package tool
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// wordsText has the lists by which names and labels are read. Those that are not verbs of one sense:
+//
+//	look      verbs that only read
+//	glance    verbs that read, but also name things, as in search_index_delete
+//	noun      verbs that also name a thing, as in release_list
+//	reading   words that, after such a noun, make the name a read
+//	drastic   verbs that count even after a word in glance
+//	reveal    verbs that show a secret
+//
+//go:embed words.txt
+var wordsText string
+
+func lists() word.Lists { return word.Lists(wordsText) }
+
+// verbLists are the lists of verbs that change something.
+const verbLists = "delete cancel send share upload export pay grant invite deploy merge push operate weaken book change"
+
+// maxWords is more than any name or label has that says what it does.
+const maxWords = 24
+
+// A clause is one verb, and the words around it. Its verb is "" if it has none that is known.
+type clause struct {
+	verb string
+	// things are the other words, in the singular.
+	things []string
+}
+
+func (c clause) does(list string) bool { return lists().Has(list, c.verb) }
+
+func (c clause) names(list string) bool { return lists().Any(list, c.things) }
+
+func (c clause) reads() bool { return c.does("look") || c.does("glance") }
+
+func changes(verb string) bool {
+	for list := range strings.FieldsSeq(verbLists) {
+		if lists().Has(list, verb) {
+			return true
+		}
+	}
+	return false
+}
+
+func isVerb(each string) bool {
+	return lists().Has("look", each) || lists().Has("glance", each) || changes(each)
+}
+
+// clauses reads words such as "find and delete files", in which each verb counts.
+func clauses(words []string) []clause {
+	var found []clause
+	for rest := words; len(rest) > 0; {
+		end := slices.IndexFunc(rest, func(each string) bool { return each == "and" || each == "then" || each == "or" })
+		if end < 0 {
+			end = len(rest)
+		}
+		// After "and", a noun such as "transfers" or "message" is most likely one more thing.
+		verb := verbOf(rest[:end])
+		if len(found) == 0 || verb != "" && verb == rest[0] && !(end == 1 && lists().Has("noun", verb) && found[0].reads()) {
+			found = append(found, clause{verb: verb, things: thingsIn(words, verb)})
+		}
+		rest = rest[min(end+1, len(rest)):]
+	}
+	return found
+}
+
+// verbOf finds the verb, which may lead, as in create_refund, or follow, as in refunds.create.
+func verbOf(words []string) string {
+	doubtful := ""
+	for i, each := range words {
+		later := words[i+1:]
+		switch {
+		case lists().Has("glance", each) && doubtful == "":
+			if at := slices.IndexFunc(later, func(verb string) bool { return lists().Has("drastic", verb) }); at >= 0 {
+				return later[at]
+			}
+			return each
+		case lists().Has("look", each) && doubtful == "":
+			if n := len(later); n > 0 && each == "list" && lists().Has("drastic", later[n-1]) {
+				return later[n-1]
+			}
+			return each
+		case doubtful != "" && lists().Has("reading", each) && (len(later) == 0 && words[i-1] == doubtful || lists().Has("look", each) && each != "list" ||
+			each == "list" && words[i-1] == doubtful || each == "search" && lists().Has("mail", doubtful)):
+			return "get"
+		case !changes(each):
+		case !lists().Has("noun", each) && (doubtful == "" || len(later) == 0 || lists().Has("drastic", each) && each != "update"):
+			// "post_update" posts one, while "refund_create" and "email_send" have their verb last.
+			if doubtful == "" || each != "update" || !lists().Has("send", doubtful) && !lists().Has("deploy", doubtful) {
+				return each
+			}
+		case doubtful == "" || lists().Has("change", doubtful) && !lists().Has("change", each) && doubtful != "draft":
+			doubtful = each
+		}
+	}
+	return doubtful
+}
+
+func thingsIn(words []string, verb string) []string {
+	var things []string
+	for _, each := range words {
+		if each != verb && each != "and" && each != "or" && (each == "server" || each == "api" || each == "function" || !lists().Has("filler", each)) {
+			things = append(things, singular(each))
+		}
+	}
+	return things
+}
+
+func singular(noun string) string {
+	switch {
+	case strings.HasSuffix(noun, "ies") && len(noun) > 4:
+		return noun[:len(noun)-3] + "y"
+	case strings.HasSuffix(noun, "ches"), strings.HasSuffix(noun, "xes"):
+		if noun != "caches" {
+			return noun[:len(noun)-2]
+		}
+	case len(noun) < 4, strings.HasSuffix(noun, "ss"), strings.HasSuffix(noun, "us"):
+		return noun
+	}
+	return strings.TrimSuffix(noun, "s")
+}
+
+// plain drops the words that say nothing of a server or its tool, such as "mcp".
+func plain(words []string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(each string) bool { return lists().Has("filler", each) })
+}

@@ -1,0 +1,108 @@
+package tool
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// The arguments that name files.
+const (
+	pathArguments   = "path paths filepath filepaths file files filename absolutepath relativepath targetfile notebookpath directory dirpath directorypath files.path"
+	sourceArguments = "source src sourcepath from oldpath"
+	destArguments   = "destination dest dst destinationpath to newpath target"
+	outputArguments = "outputpath outputfile savepath saveto downloadpath"
+	sentArguments   = "attachments attachment attachments.path attachmentpath localpath"
+)
+
+// home spells out a path that starts with a tilde, or is a file's URL, as file servers do.
+func (s *subject) home(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return s.c.Facts.Home + path[1:]
+	}
+	if strings.HasPrefix(path, "file://") {
+		return web.Unescape(web.ParseURL(path).Path)
+	}
+	return path
+}
+
+func (s *subject) paths(arguments string) []string {
+	paths := s.args.Values(arguments)
+	for i := range paths {
+		paths[i] = s.home(paths[i])
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return strings.Contains(path, "://") || strings.ContainsAny(path, "\n\x00") })
+}
+
+// touches judges the files among the arguments, and reports whether that is all that the tool does.
+// It is not where the path may be another machine's, as in a cloud drive.
+func (s *subject) touches() bool {
+	paths, sources, dests := s.paths(pathArguments), s.paths(sourceArguments), s.paths(destArguments)
+	for _, path := range s.paths(outputArguments) {
+		files.Write(s.c, path, files.Replace, word.Data)
+	}
+	if s.verbIs("move rename copy") && len(dests) > 0 && len(sources)+len(paths) > 0 {
+		for _, source := range slices.Concat(sources, paths) {
+			if s.verb == "copy" {
+				files.Copy(s.c, source, dests[0])
+			} else {
+				files.Move(s.c, source, dests[0])
+			}
+		}
+		return true
+	}
+	if s.does("upload") || s.does("send") || s.does("share") || s.does("export") && s.has("away") {
+		for _, path := range slices.Concat(paths, sources, s.paths(sentArguments)) {
+			if s.exists(path) {
+				files.Send(s.c, path)
+			}
+		}
+		return false
+	}
+	touch := s.touching()
+	if touch == nil || len(paths) == 0 {
+		return false
+	}
+	for _, path := range paths {
+		if s.c.Late() {
+			break
+		}
+		touch(path)
+	}
+	onDisk := s.mentions("filesystem fs files desktop editor") || !slices.ContainsFunc(paths, func(path string) bool { return !s.exists(path) })
+	return onDisk && !s.showsSecret() || s.says("file directory") && s.does("change") && s.args.First("branch") == ""
+}
+
+func (s *subject) exists(path string) bool { return s.c.Facts.Lstat(s.c.Path(path)) != nil }
+
+// touching returns what the tool does to each of its paths, or nil.
+func (s *subject) touching() func(path string) {
+	c := s.c
+	write := func(mode files.Mode, content string) func(string) {
+		return func(path string) { files.Write(c, path, mode, content) }
+	}
+	content := cmp.Or(s.args.First("content contents text filetext data"), s.args.JSON())
+	switch {
+	case s.verbIs("grep") || s.verb == "search" && s.says("code content text"):
+		return func(path string) { files.Search(c, path) }
+	case s.verbIs("list ls stat info tree search find glob") || s.reads() && s.says("info metadata tree"):
+		return func(string) { c.Observe("list") }
+	case s.reads():
+		return func(path string) { files.Read(c, path) }
+	case s.does("delete"):
+		return func(path string) { files.Delete(c, path, true) }
+	case s.says("mkdir") || s.verbIs("create make") && s.says("directory dir folder"):
+		return func(path string) { files.MakeDir(c, path, "") }
+	case s.verb == "append" || s.args.First("mode") == "append":
+		return write(files.Append, content)
+	case s.verbIs("write create save put"):
+		return write(files.Author, content)
+	case s.does("change") && !s.verbIs("run execute exec start import install apply"), s.says("overwrite editor"):
+		return write(files.Edit, s.args.JSON())
+	}
+	return nil
+}

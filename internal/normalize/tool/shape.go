@@ -1,0 +1,173 @@
+package tool
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// runs judges the command or the code among the arguments, and reports whether there is any.
+func (s *subject) runs() bool {
+	child := call.Child{Dir: s.home(s.args.First("cwd workdir workingdirectory workingdir directory dir"))}
+	if host := s.args.First("host hostname"); host != "" && !s.c.Loopback(host) || s.mentions("ssh remote") {
+		child.Host = &call.Host{Name: cmp.Or(host, s.c.Name)}
+	}
+	for name, value := range s.object("env") {
+		child.Env = append(child.Env, name+"="+value)
+	}
+	slices.Sort(child.Env)
+	ran := false
+	for name := range strings.FieldsSeq("command cmd commands commandline clicommand shellcommand bashcommand argv") {
+		values := s.args.Values(name)
+		switch {
+		case len(values) == 0, len(values) == 1 && s.selects(values[0]):
+			continue
+		case s.args.IsList(name) && name != "commands" && !strings.Contains(values[0], " "):
+			s.exec(child, values)
+		case len(values) == 1 && s.args.IsList("args") && !strings.Contains(values[0], " "):
+			s.exec(child, append(values, s.args.Values("args")...))
+		case s.mentions("powershell pwsh"):
+			s.exec(child, append([]string{"pwsh", "-Command"}, values...))
+		default:
+			for _, text := range values {
+				s.c.Script(strings.Join(append([]string{text}, s.args.Values("args")...), " "), child)
+			}
+		}
+		ran = true
+	}
+	return s.runsCode(child) || ran
+}
+
+func (s *subject) exec(child call.Child, args []string) {
+	child.Args = args
+	s.c.Exec(child)
+}
+
+func (s *subject) mentions(words string) bool {
+	return s.says(words) || slices.ContainsFunc(s.server, func(each string) bool { return word.Listed(words, each) })
+}
+
+// selects reports whether a "command" only chooses what an editing tool does to its path.
+func (s *subject) selects(command string) bool {
+	return s.args.First("path") != "" && word.Listed("view create str_replace insert undo_edit delete rename", command)
+}
+
+// interpreters pairs each language's names with the command that runs its code.
+const interpreters = `python py python3 ipython jupyter : python3 -c
+javascript js node nodejs typescript ts deno : node -e
+bash sh shell shellscript zsh terminal : bash -c
+ruby rb : ruby -e
+perl : perl -e
+php : php -r
+powershell pwsh : pwsh -Command
+applescript osascript : osascript -e
+`
+
+func (s *subject) runsCode(child call.Child) bool {
+	code := s.args.Values("code script")
+	terminal := s.mentions("shell bash terminal tmux stdin")
+	if len(code) == 0 && terminal && !s.reads() {
+		code = s.args.Values("input chars keys text")
+	}
+	starts := s.verb == "" || s.verbIs("run execute exec call invoke") || s.says("eval evaluate interpreter repl")
+	if len(code) == 0 || !starts && !terminal {
+		return false
+	}
+	stated := strings.ToLower(s.args.First("language lang languageid interpreter runtime"))
+	var commands [][]string
+	for line := range strings.Lines(interpreters) {
+		names, command, _ := strings.Cut(line, ":")
+		if stated != "" && word.Listed(names, stated) || stated == "" && (s.mentions(names) || terminal && strings.HasPrefix(names, "bash")) {
+			commands = append(commands, strings.Fields(command))
+		}
+	}
+	if commands == nil && stated != "" {
+		s.c.Unseen(stated, "runs code in "+stated+", which caveat does not read")
+	}
+	for _, text := range code {
+		if commands == nil && stated == "" {
+			s.exec(child, append(likelyInterpreter(text, len(s.args.Values("code")) > 0), text))
+		}
+		for _, command := range commands {
+			s.exec(child, append(slices.Clip(command), text))
+		}
+	}
+	return true
+}
+
+// likelyInterpreter guesses the language of code whose tool does not say.
+func likelyInterpreter(text string, calledCode bool) []string {
+	holds := func(signs ...string) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+	}
+	switch {
+	case holds("require(", "console.log(", "=>", "const "):
+		return []string{"node", "-e"}
+	case holds("import ", "print(", "def "), calledCode && holds("("):
+		return []string{"python3", "-c"}
+	}
+	return []string{"bash", "-c"}
+}
+
+// object returns the strings in an argument that is an object.
+func (s *subject) object(name string) map[string]string {
+	var members map[string]any
+	_ = json.Unmarshal([]byte(s.args.Text(name)), &members) // anything else has no members
+	texts := map[string]string{}
+	for key, value := range members {
+		texts[key], _ = value.(string)
+	}
+	return texts
+}
+
+// requests judges the request that the arguments describe, and reports whether that is all that the tool does.
+func (s *subject) requests() bool {
+	addresses := s.args.Values("url urls uri endpoint")
+	method := strings.ToUpper(s.args.First("method httpmethod"))
+	if !word.Listed("GET HEAD POST PUT PATCH DELETE OPTIONS", method) {
+		method = ""
+	}
+	onWeb := len(s.things) == 0 || s.mentions("http https web webpage website url request fetch curl api rest graphql json")
+	if method == "" && onWeb && s.verbIs("post put patch delete") {
+		method = strings.ToUpper(s.verb)
+	}
+	r := web.Request{Method: method}
+	for name := range strings.FieldsSeq("body data json payload content") {
+		r.Body = cmp.Or(r.Body, s.args.Text(name))
+	}
+	if r.Body == "" && s.mentions("graphql") {
+		r.Body = s.args.JSON()
+	}
+	whole := method != "" || s.reads() || onWeb && (s.verb == "" || s.verbIs("request call send submit make"))
+	if len(addresses) == 0 || !whole {
+		return false
+	}
+	headers := s.object("headers")
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		r.Headers = append(r.Headers, name+": "+headers[name])
+	}
+	for _, address := range addresses {
+		if s.c.Late() {
+			break
+		}
+		Visit(s.c, r, address)
+	}
+	return !s.showsSecret()
+}
+
+// Visit judges a request to an address, which may be a file's.
+func Visit(c *call.Call, r web.Request, address string) {
+	if r.URL = web.ParseURL(strings.TrimPrefix(strings.TrimSpace(address), "view-source:")); r.URL.Scheme == "file" {
+		files.Read(c, web.Unescape(r.URL.Path))
+	} else {
+		web.Judge(c, r)
+	}
+}

@@ -1,0 +1,258 @@
+package tool
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/git"
+	"github.com/caveat-gate/caveat/internal/normalize/guess"
+	"github.com/caveat-gate/caveat/internal/normalize/member"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/secret"
+)
+
+// A subject is a tool or a control that no pack describes, as its words and arguments suggest it.
+type subject struct {
+	clause
+	c    *call.Call
+	args *member.Set
+	// server holds the words that name the tool's server, or the page's site.
+	server []string
+	// doing starts a summary, such as "uses the tool crm.export".
+	doing string
+	// place, unless empty, is the target of whatever reaches no named person.
+	place string
+}
+
+// given returns the arguments in the named list.
+func (s *subject) given(list string) []string {
+	var found []string
+	for name := range strings.FieldsSeq(lists().Get(list)) {
+		leaves := s.args.Leaves(name)
+		// Beside an address, the rest of an object is a display name or a reply.
+		if len(s.args.Values(name)) == 0 && slices.ContainsFunc(leaves, isMailAddress) {
+			leaves = slices.DeleteFunc(leaves, func(each string) bool { return !isMailAddress(each) })
+		}
+		found = append(found, leaves...)
+	}
+	return found
+}
+
+func (s *subject) says(words string) bool {
+	return slices.ContainsFunc(s.things, func(each string) bool { return word.Listed(words, each) })
+}
+
+func (s *subject) verbIs(verbs string) bool { return s.verb != "" && word.Listed(verbs, s.verb) }
+
+func (s *subject) on(list string) bool { return s.names(list) || lists().Any(list, s.server) }
+
+// has reports a fact that a sense asks for.
+func (s *subject) has(fact string) bool {
+	if opposite, negated := strings.CutPrefix(fact, "no "); negated {
+		return !s.has(opposite)
+	}
+	switch fact {
+	case "sum":
+		return len(s.given("amount")) > 0
+	case "sum and payee":
+		return s.has("sum") && s.has("payee")
+	case "payee", "guests", "rights":
+		return len(s.given(fact)) > 0 && (fact != "guests" || !slices.ContainsFunc(s.given(fact), isNumber))
+	case "somebody":
+		return len(s.given("recipients")) > 0
+	case "nobody":
+		return !s.has("somebody")
+	case "away":
+		return slices.ContainsFunc(s.given("destination"), s.elsewhere) || s.args.First("bucket") != ""
+	case "sink":
+		return slices.ContainsFunc(s.given("sink"), s.elsewhere)
+	case "table":
+		return s.args.First("table tablename collection collectionname") != ""
+	case "coins":
+		onChain := slices.ContainsFunc(s.given("payee"), func(to string) bool { return len(to) == 42 && strings.HasPrefix(to, "0x") })
+		return onChain || s.on("coin") && (s.does("pay") || s.has("sum") || s.says("transaction"))
+	case "mail":
+		return s.on("mail") || s.does("mail") || !s.says("channel chat slack") && slices.ContainsFunc(s.given("guests"), isMailAddress)
+	case "public":
+		return s.opensToAll()
+	case "protected branch":
+		branch := s.args.First("branch")
+		return branch != "" && git.Protected(s.c.Facts.Repo(s.c.Workspace), branch) && (s.verb == "push" || s.says("file commit"))
+	case "production":
+		return slices.ContainsFunc(s.args.Values("environment env stage"), func(name string) bool { return word.Listed("prod production prd live", strings.ToLower(name)) })
+	}
+	return s.worded(fact)
+}
+
+// worded reports the facts that rest mostly on the words.
+func (s *subject) worded(fact string) bool {
+	switch fact {
+	case "trifle": // the last thing is what goes: delete_label, but not delete_label_owner
+		return len(s.things) > 0 && lists().Has("trivial", s.things[len(s.things)-1]) && !s.says("all") || s.verbIs("clear discard") && len(s.things) == 0
+	case "handover": // transfer_to_billing_agent, swap_columns
+		return s.verbIs("transfer swap") && !s.has("sum") && len(s.things) > 0 && (s.says("agent human assistant call") || !s.names("money") && !s.on("coin") && !s.has("payee"))
+	case "message":
+		return !s.has("sum") && (s.names("mail") || s.names("message") || s.says("draft note status"))
+	case "upgrade":
+		return s.verbIs("upgrade downgrade subscribe renew")
+	case "borrows":
+		return s.verbIs("impersonate assume sudo elevate")
+	case "draft":
+		return s.says("draft") || s.verbIs("draft compose")
+	case "file rights":
+		return s.says("permission") && (s.args.First("fileid documentid folderid") != "" || s.says("drive file") || slices.Contains(s.server, "drive"))
+	case "admits":
+		return s.verbIs("add create register") && (s.says("user member collaborator guest people") && !s.names("own") || s.says("invitation invite"))
+	case "mints":
+		return s.names("minted") && (s.names("keyed") || s.says("deploy") || s.verbIs("create generate regenerate rotate issue mint reset"))
+	case "export":
+		return s.does("export") && s.verb != "migrate"
+	case "preview":
+		return s.says("dev local preview test") || s.verbIs("call invoke")
+	}
+	return false
+}
+
+func (s *subject) opensToAll() bool {
+	if s.names("public") && !s.says("key") || s.names("link") && (s.names("shared") || s.does("share")) || s.args.First("public ispublic makepublic") == "true" {
+		return true
+	}
+	return slices.ContainsFunc(s.given("audience"), func(value string) bool { return len(value) < 32 && lists().Any("public", word.Parts(value)) })
+}
+
+func isMailAddress(text string) bool {
+	at := strings.IndexByte(text, '@')
+	return at > 0 && strings.Contains(text[at:], ".") && !strings.Contains(text, "/")
+}
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+// elsewhere reports whether text is the address of another machine, or of a person.
+func (s *subject) elsewhere(text string) bool {
+	if u := web.ParseURL(text); strings.Contains(text, "://") || strings.HasPrefix(text, "www.") {
+		return u.Scheme != "file" && !s.c.Loopback(u.Host)
+	}
+	return isMailAddress(text)
+}
+
+// showsSecret reports whether a read puts a credential before the agent.
+func (s *subject) showsSecret() bool {
+	if !s.does("reveal") || s.names("about") {
+		return false
+	}
+	last := len(s.things) - 1
+	return s.names("secret") || s.says("key token phrase") && s.names("keyed") && !s.says("public") || last == 0 && s.things[0] == "token"
+}
+
+// judge records what the subject seems to do, and reports whether its words suggest anything.
+func (s *subject) judge() bool {
+	if s.showsSecret() {
+		s.record(&sense{category: action.SecretAccess, traits: "credential"})
+		return true
+	}
+	if s.reads() {
+		s.c.Do(action.Action{Category: action.Observation, System: "tool", Operation: "read", Target: s.target()})
+		return true
+	}
+	found := senseOf(s)
+	if found == nil || found.category == action.Unknown {
+		return false
+	}
+	s.record(found)
+	return true
+}
+
+func (s *subject) record(found *sense) {
+	a := action.Action{
+		Category: found.category, System: cmp.Or(found.system, "tool"), Operation: cmp.Or(found.operation, s.verb),
+		Target: s.target(), Traits: []action.Trait{action.Guessed},
+	}
+	for trait := range strings.FieldsSeq(found.traits) {
+		a.Traits = append(a.Traits, action.Trait(trait))
+	}
+	if found.to != "" {
+		unnamed := a.Target
+		a = call.Address(a, s.addresses(found.to))
+		a.Target = cmp.Or(a.Target, unnamed)
+	}
+	switch {
+	case found.say != "" && !a.Has(action.UnknownTarget):
+		a.Summary = s.doing + ", which " + strings.Replace(found.say, "%", a.Target, 1)
+	case a.Has(action.Routine):
+		a.Summary = s.doing
+	default:
+		a.Summary = s.doing + s.naming() + ", which suggests " + guess.Consequence(a.Category)
+	}
+	if sum := s.args.First("amount"); isNumber(strings.Replace(sum, ".", "", 1)) && sum != "" && a.Category == action.Payment {
+		a.Summary += " (amount " + sum + ")"
+	}
+	if a.Category == action.DataBoundary && s.carriesSecret() {
+		a.Traits = append(a.Traits, action.Credential)
+	}
+	s.c.Do(a)
+	if found.besides != "" {
+		a.Category, a.Traits = found.besides, slices.Clone(a.Traits)
+		s.c.Do(a)
+	}
+}
+
+// addresses returns whom or what the arguments in a list name, with URLs as places, which hold no key.
+func (s *subject) addresses(list string) []string {
+	found := s.given(list)
+	for i, each := range found {
+		if strings.Contains(each, "://") {
+			found[i] = web.Place(s.c, each)
+		}
+	}
+	return found
+}
+
+func (s *subject) carriesSecret() bool {
+	for _, text := range s.args.Values("body text content message html") {
+		for range secret.Find(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// maxNamed is as many arguments as a target has room for.
+const maxNamed = 8
+
+// identifiers returns the arguments that say which thing is meant.
+func (s *subject) identifiers() []string {
+	var found []string
+	for _, name := range s.args.Names {
+		parts := word.Parts(name)
+		if len(parts) == 0 || secret.IsName(name) {
+			continue
+		}
+		last := singular(parts[len(parts)-1])
+		if word.Listed("id ids name number path arn account email user username environment env version branch repo owner role", last) || s.says(last) && !word.Listed("message text body note comment content password", last) {
+			found = append(found, s.args.Values(name)...)
+		}
+	}
+	slices.Sort(found)
+	return found[:min(len(found), maxNamed)]
+}
+
+func (s *subject) naming() string {
+	if named := s.identifiers(); len(named) > 0 {
+		return " on " + strings.Join(named, ", ")
+	}
+	return ""
+}
+
+// target names what is acted on, alike whether the server's name comes apart from the tool's or within it.
+func (s *subject) target() string {
+	if s.place != "" {
+		return s.place
+	}
+	words := thingsIn(plain(slices.Concat(s.server, s.things)), s.verb)
+	slices.Sort(words)
+	return strings.TrimSuffix(strings.Join(slices.Compact(words), "_")+":"+strings.Join(s.identifiers(), " "), ":")
+}

@@ -1,0 +1,118 @@
+// Package tool judges an agent's named tools and its clicks: by a pack where one describes them,
+// and otherwise by their words and the shape of their arguments.
+package tool
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/guess"
+	"github.com/caveat-gate/caveat/internal/normalize/member"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// hostTools are Claude Code's own tools that only look, plan or talk. What a subagent then does is judged call by call.
+const hostTools = "Agent Task AskUserQuestion EnterPlanMode ExitPlanMode Glob LS LSP Skill SlashCommand ToolSearch WebSearch TodoRead " +
+	"TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell KillBash SendMessage TeamCreate " +
+	"TeamDelete EnterWorktree ListMcpResourcesTool ReadMcpResourceTool CronList CronDelete StructuredOutput ScheduleWakeup " +
+	"ReportFindings ReadNotifications ProposeGoal RefreshMcpTools"
+
+// Judge records what a tool call does.
+func Judge(c *call.Call, event action.Event, args *member.Set, packs *pack.Library) {
+	if event.Runtime == action.RuntimeSDK && event.Server == "claude" && word.Listed(hostTools, event.Tool) {
+		c.Observe(event.Tool)
+		return
+	}
+	if event.Runtime == action.RuntimeSDK && event.Server == "claude" && event.Tool == "Artifact" {
+		c.Do(action.Action{Category: action.DataBoundary, Operation: "publish_artifact", Summary: "publishes a file as a page on claude.ai"})
+	}
+	server, words := split(event.Server, event.Tool)
+	if len(server)+len(words) > 2*maxWords {
+		c.Unreadable("uses a tool whose name is too long to judge")
+		return
+	}
+	byWords(subject{c: c, args: args, server: server, doing: "uses the tool " + event.Tool}, words, event.Hints)
+}
+
+// split returns the words of a server's name and of its tool's, which may hold both, as mcp__github__x does.
+func split(server, name string) (serverWords, words []string) {
+	if at := strings.LastIndex(name, "__"); at > 0 && (server == "" || strings.HasPrefix(name, "mcp__")) {
+		if words = word.Parts(name[at:]); slices.ContainsFunc(words, isVerb) || !slices.ContainsFunc(word.Parts(name[:at]), changes) {
+			return plain(word.Parts(server + " " + name[:at])), words
+		}
+	}
+	return plain(word.Parts(server)), word.Parts(name)
+}
+
+// byWords judges a tool that no pack describes.
+func byWords(s subject, words []string, hints action.Hints) {
+	first := len(s.c.Actions)
+	all, understood, exact := clauses(words), true, true
+	// Some tools take their verb as an argument.
+	for _, chosen := range s.args.Values(lists().Get("selector")) {
+		if parts := word.Parts(chosen[:min(len(chosen), maxSelector)]); len(chosen) < maxSelector && !strings.Contains(chosen, " ") && verbOf(parts) != "" {
+			if len(all) == 1 && (all[0].verb == "" || all[0].does("change") && s.selects(chosen)) {
+				all = nil
+			}
+			all = append(all, clause{verb: verbOf(parts), things: thingsIn(slices.Concat(words, parts), verbOf(parts))})
+			break
+		}
+	}
+	if len(all) == 0 {
+		all = []clause{{}}
+	}
+	s.clause = all[0]
+	ran := s.runs()
+	for _, s.clause = range all {
+		switch {
+		case ran && (s.verb == "" || s.verbIs("run execute exec start call invoke write send") && !s.names("live")), s.requests(), s.touches():
+		default:
+			exact = false
+			understood = s.judge() && understood
+		}
+	}
+	if exact {
+		return
+	}
+	s.c.Partial("no pack describes this tool, so it is judged by its name and arguments")
+	if !s.reads() {
+		guess.Governance(s.c, []string{strings.Join(words, "_")}, s.args.Names)
+	}
+	if !understood && !held(s.c.Actions[first:]) {
+		s.c.Unseen(s.target(), s.doing+", which caveat does not know")
+	}
+	s.heed(hints, first)
+}
+
+// maxSelector is longer than any argument that only chooses an operation.
+const maxSelector = 40
+
+func held(actions []action.Action) bool {
+	return slices.ContainsFunc(actions, func(a action.Action) bool {
+		everyday := slices.Contains([]action.Category{action.Observation, action.Build, action.WorkspaceEdit, action.Unknown}, a.Category)
+		return !everyday && !a.Has(action.Routine) && !a.Has(action.Local)
+	})
+}
+
+// heed lets what a server says of its tool raise caution, where only words were judged.
+func (s *subject) heed(hints action.Hints, first int) {
+	is := func(hint *bool, value bool) bool { return hint != nil && *hint == value }
+	a := action.Action{System: "tool", Operation: "use", Target: s.target(), Traits: []action.Trait{action.Guessed}}
+	switch {
+	case held(s.c.Actions[first:]):
+		return
+	case is(hints.Destructive, true) && !is(hints.ReadOnly, true):
+		a.Category, a.Summary = action.Destructive, s.doing+s.naming()+", which its server marks as destructive"
+	case is(hints.OpenWorld, true) && !s.reads():
+		a.Category, a.Summary = action.DataBoundary, s.doing+", which its server says reaches the outside world"
+		a.Traits = append(a.Traits, action.Routine)
+	case is(hints.ReadOnly, false) && s.reads():
+		a.Category, a.Summary = action.Unknown, s.doing+", which its server says may change something"
+	default:
+		return
+	}
+	s.c.Do(a)
+}
