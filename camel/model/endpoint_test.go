@@ -14,7 +14,11 @@ import (
 	"github.com/caveat-gate/caveat/camel/model"
 )
 
-const key = "test-key-value"
+const (
+	key    = "test-key-value"
+	schema = `{"type":"object","properties":{"n":{"type":"integer","minimum":1}}}`
+	closed = `{"additionalProperties":false,"properties":{"n":{"type":"integer"}},"required":["n"],"type":"object"}`
+)
 
 func serve(t *testing.T, name string, handler http.HandlerFunc) *model.Endpoint {
 	t.Helper()
@@ -34,7 +38,7 @@ func serve(t *testing.T, name string, handler http.HandlerFunc) *model.Endpoint 
 }
 
 func request() model.Request {
-	return model.Request{System: "S", Schema: []byte(`{"type":"object"}`), Messages: []model.Message{
+	return model.Request{System: "S", Schema: []byte(schema), Messages: []model.Message{
 		{Role: model.User, Content: "U"}, {Role: model.Assistant, Content: "A"}, {Role: model.User, Content: "V"},
 	}}
 }
@@ -45,7 +49,7 @@ func TestDialects(t *testing.T) {
 		{
 			"openai/org/m", "/chat/completions", "Authorization",
 			`{"messages":[{"role":"system","content":"S"},` + turns + `],"model":"org/m",` +
-				`"response_format":{"json_schema":{"name":"answer","schema":{"type":"object"},"strict":true},"type":"json_schema"}}`,
+				`"response_format":{"json_schema":{"name":"answer","schema":` + closed + `,"strict":true},"type":"json_schema"}}`,
 			`{"choices":[{"message":{"content":"{}","refusal":null},"finish_reason":"stop"}]}`,
 			`{"choices":[{"message":{"content":null,"refusal":"no"},"finish_reason":"stop"}]}`,
 			`{"choices":[{"message":{"content":"{"},"finish_reason":"length"}]}`,
@@ -53,7 +57,7 @@ func TestDialects(t *testing.T) {
 		{
 			"anthropic/m", "/v1/messages", "X-Api-Key",
 			`{"max_tokens":16000,"messages":[` + turns + `],"model":"m",` +
-				`"output_config":{"format":{"schema":{"type":"object"},"type":"json_schema"}},"system":"S"}`,
+				`"output_config":{"format":{"schema":` + closed + `,"type":"json_schema"}},"system":"S"}`,
 			`{"content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"{}"}],"stop_reason":"end_turn"}`,
 			`{"content":[],"stop_reason":"refusal"}`,
 			`{"content":[{"type":"text","text":"{"}],"stop_reason":"max_tokens"}`,
@@ -61,7 +65,7 @@ func TestDialects(t *testing.T) {
 		{
 			"gemini/m", "/v1beta/models/m:generateContent", "X-Goog-Api-Key",
 			`{"contents":[{"role":"user","parts":[{"text":"U"}]},{"role":"model","parts":[{"text":"A"}]},{"role":"user","parts":[{"text":"V"}]}],` +
-				`"generationConfig":{"responseJsonSchema":{"type":"object"},"responseMimeType":"application/json"},"systemInstruction":{"parts":[{"text":"S"}]}}`,
+				`"generationConfig":{"responseJsonSchema":` + schema + `,"responseMimeType":"application/json"},"systemInstruction":{"parts":[{"text":"S"}]}}`,
 			`{"candidates":[{"content":{"parts":[{"text":"hm","thought":true},{"text":"{}"}]},"finishReason":"STOP"}]}`,
 			`{"promptFeedback":{"blockReason":"SAFETY"}}`,
 			`{"candidates":[{"content":{"parts":[{"text":"{"}]},"finishReason":"MAX_TOKENS"}]}`,
@@ -156,5 +160,23 @@ func TestOpenNamesWhatIsMissing(t *testing.T) {
 	cancel()
 	if _, err := endpoint.Complete(ctx, request()); err == nil || !strings.Contains(err.Error(), "GEMINI_API_KEY") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnOpenSchemaIsNotSentAsStrict(t *testing.T) {
+	for _, property := range []string{`{"type":"object","additionalProperties":{"type":"string"}}`, `{}`, `{"type":"array","prefixItems":[]}`} {
+		for name, forbidden := range map[string]string{"openai/m": `"strict":true`, "anthropic/m": "output_config"} {
+			endpoint := serve(t, name, func(w http.ResponseWriter, r *http.Request) {
+				if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), forbidden) {
+					t.Errorf("%s was sent %s", name, body)
+				}
+				_, _ = io.WriteString(w, `{"choices":[{}],"content":[]}`)
+			})
+			open := request()
+			open.Schema = []byte(`{"type":"object","properties":{"p":` + property + `}}`)
+			if _, err := endpoint.Complete(t.Context(), open); err != nil {
+				t.Error(err)
+			}
+		}
 	}
 }

@@ -25,7 +25,8 @@ var ErrRefused = errors.New("the model declined to answer")
 type Request struct {
 	System   string
 	Messages []Message
-	// Schema, unless empty, is the JSON Schema of an object, and the reply must be such an object.
+	// Schema, unless empty, is the JSON Schema of an object, which the reply is to be. No provider enforces
+	// all of JSON Schema, so also state it in System, and validate the reply.
 	Schema jsontext.Value
 }
 

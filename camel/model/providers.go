@@ -15,7 +15,11 @@ func encodeOpenAI(e *Endpoint, request Request, header http.Header) (string, any
 	}
 	body := object{"model": e.name, "messages": append([]Message{{"system", request.System}}, request.Messages...)}
 	if len(request.Schema) > 0 {
-		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": request.Schema}}
+		format := object{"name": "answer", "strict": false, "schema": request.Schema}
+		if schema := closed(request.Schema); schema != nil {
+			format["strict"], format["schema"] = true, schema
+		}
+		body["response_format"] = object{"type": "json_schema", "json_schema": format}
 	}
 	return "/chat/completions", body
 }
@@ -50,8 +54,8 @@ func encodeAnthropic(e *Endpoint, request Request, header http.Header) (string, 
 	header.Set("X-Api-Key", e.Key)
 	header.Set("Anthropic-Version", "2023-06-01")
 	body := object{"model": e.name, "max_tokens": maxTokens, "system": request.System, "messages": request.Messages}
-	if len(request.Schema) > 0 {
-		body["output_config"] = object{"format": object{"type": "json_schema", "schema": request.Schema}}
+	if schema := closed(request.Schema); schema != nil {
+		body["output_config"] = object{"format": object{"type": "json_schema", "schema": schema}}
 	}
 	return "/v1/messages", body
 }

@@ -23,8 +23,9 @@ type process struct {
 	err   error
 }
 
-func start(command []string, receive Receiver) (Server, error) {
+func start(command, env []string, receive Receiver) (Server, error) {
 	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Env = env
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -20,7 +20,9 @@ type Receiver func(raw []byte, err error)
 // An Address says where a server is: a command that speaks on its standard input and output, or a Streamable HTTP URL.
 type Address struct {
 	Command []string
-	URL     string
+	// Env is the command's environment. Nil means our own.
+	Env []string
+	URL string
 	// Header is added to each HTTP request.
 	Header http.Header
 }
@@ -28,7 +30,7 @@ type Address struct {
 // Connect starts the server's command, or prepares to reach its URL.
 func (a Address) Connect(receive Receiver) (Server, error) {
 	if len(a.Command) > 0 {
-		return start(a.Command, receive)
+		return start(a.Command, a.Env, receive)
 	}
 	return dial(a, receive)
 }
