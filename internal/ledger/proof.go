@@ -17,6 +17,9 @@ func (l *Ledger) Dir() string { return l.dir }
 // Key returns the public key that verifies the log.
 func (l *Ledger) Key() ed25519.PublicKey { return l.keys.Public() }
 
+// Read runs read on the log as it is now.
+func (l *Ledger) Read(read func(*store.Log) error) error { return l.store.Read(read) }
+
 // Checkpoint returns the log's latest checkpoint.
 func (l *Ledger) Checkpoint() (checkpoint receipt.Checkpoint, err error) {
 	err = l.store.Read(func(log *store.Log) error {

@@ -65,11 +65,7 @@ func (l *Log) lineAt(offset int64) ([]byte, error) {
 
 // Locate returns the offset of a receipt, by bisection.
 func (l *Log) Locate(ref receipt.Ref) (int64, error) {
-	at := sort.Search(int(l.end), func(at int) bool {
-		_, r := l.after(int64(at))
-		return r == nil || r.Index >= ref.Index
-	})
-	offset, r := l.after(int64(at))
+	offset, r := l.after(l.From(ref.Index))
 	if r == nil || r.Ref != ref {
 		return 0, fmt.Errorf("receipt %s is missing from the log; run `caveat verify`", ref.ID())
 	}

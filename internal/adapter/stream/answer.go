@@ -45,6 +45,9 @@ type summarized struct {
 	Summary string `json:"summary"`
 }
 
+// Shapes returns an empty answer to a tool call, and to a prompt or a result, for describing their JSON.
+func Shapes() []any { return []any{answer{}, acknowledgement{}} }
+
 // WriteAnswer writes the verdict on a tool call as one line of JSON.
 func WriteAnswer(out io.Writer, verdict *caveat.Verdict) error {
 	return json.MarshalEncode(newEncoder(out), answerOf(verdict))

@@ -86,11 +86,23 @@ func (s *stream) answerNext(judge func(caveat.Event) caveat.Verdict) (proceeds b
 		return false, err
 	}
 	event.Adapter = "check"
+	return answerEvent(s.encoder, event, judge)
+}
+
+// CheckOne answers one event for real, as [Check] answers a line. The event may span lines.
+func CheckOne(gate *caveat.Gate, adapter string, text []byte, out io.Writer) error {
+	event := decode(bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	event.Adapter = adapter
+	_, err := answerEvent(newEncoder(out), event, gate.Check)
+	return err
+}
+
+func answerEvent(out *jsontext.Encoder, event caveat.Event, judge func(caveat.Event) caveat.Verdict) (proceeds bool, err error) {
 	verdict := judge(event)
 	if feedsSession(&event) {
-		return true, json.MarshalEncode(s.encoder, acknowledge(&verdict))
+		return true, json.MarshalEncode(out, acknowledge(&verdict))
 	}
-	return verdict.Decision.Proceeds(), json.MarshalEncode(s.encoder, answerOf(&verdict))
+	return verdict.Decision.Proceeds(), json.MarshalEncode(out, answerOf(&verdict))
 }
 
 func feedsSession(event *caveat.Event) bool {

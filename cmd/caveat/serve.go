@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caveat-gate/caveat/internal/server/launch"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var settings launch.Settings
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the API and the console, for one person or a team",
+		Long: `Serve with no flags serves your own log on loopback, and prints a link that signs you in once.
+With --database it serves a team's enrolled machines from PostgreSQL.
+
+Secrets come from the environment:
+  CAVEAT_CHECK_TOKEN      a token of your choosing that can call /api/v1/check and nothing else
+  CAVEAT_WEBHOOK_URL      where pending approvals are announced, such as a Slack incoming webhook
+  CAVEAT_WEBHOOK_SECRET   signs those announcements`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			settings.Gate = a.options
+			settings.CheckToken = os.Getenv("CAVEAT_CHECK_TOKEN")
+			settings.WebhookURL, settings.WebhookSecret = os.Getenv("CAVEAT_WEBHOOK_URL"), os.Getenv("CAVEAT_WEBHOOK_SECRET")
+			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return launch.Serve(ctx, settings, os.Stdin, os.Stdout, os.Stderr)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&settings.Listen, "listen", "127.0.0.1:7420", "the `address` to listen on")
+	flags.StringVar(&settings.URL, "url", "", "the `URL` by which people and machines reach the server (default: the address)")
+	flags.StringVar(&settings.Certificate, "tls-cert", "", "serve HTTPS with this PEM certificate `file`")
+	flags.StringVar(&settings.Key, "tls-key", "", "the certificate's key `file`")
+	return cmd
+}

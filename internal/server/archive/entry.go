@@ -1,0 +1,139 @@
+package archive
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A Log names whose receipts these are, and the key that must have signed them.
+type Log struct {
+	Machine string
+	Key     ed25519.PublicKey
+}
+
+// An Entry is a line that has been checked by itself, with all that the stores index.
+type Entry struct {
+	// Receipt is nil if the line does not parse. Says is empty if it is erased or Err is set.
+	*receipt.Receipt
+	Says *receipt.Body
+	Line []byte
+	Err  error
+
+	Machine string
+	// Terms are what a [Query] finds it by.
+	Terms []Term
+	// Facets has one element for each action, or one for an incident.
+	Facets []Facets
+}
+
+// outline is as much of an act as is indexed.
+type outline struct {
+	Actions  []action.Action `json:"actions"`
+	Coverage action.Coverage `json:"coverage"`
+}
+
+// Read checks and indexes a line. The entry shares its memory.
+func (l Log) Read(line []byte) Entry {
+	e := l.check(line)
+	var act outline
+	_ = json.Unmarshal(e.Says.Act, &act) // checking has decoded it, if it is there
+	e.Facets = e.facets(&act)
+	e.Terms = e.terms(&act)
+	return e
+}
+
+// ReadAll is [Log.Read] on every core.
+func (l Log) ReadAll(lines [][]byte) []Entry {
+	entries, workers := make([]Entry, len(lines)), min(runtime.GOMAXPROCS(0), len(lines))
+	var group sync.WaitGroup
+	for first := range workers {
+		group.Go(func() {
+			for i := first; i < len(lines); i += workers {
+				entries[i] = l.Read(lines[i])
+			}
+		})
+	}
+	group.Wait()
+	return entries
+}
+
+func (l Log) check(line []byte) Entry {
+	e := Entry{Line: line, Machine: l.Machine}
+	if e.Receipt, e.Err = receipt.Parse(line); e.Err == nil {
+		e.Says, e.Err = e.Check(l.Key)
+	}
+	if e.Err != nil {
+		e.Says = new(receipt.Body)
+	}
+	return e
+}
+
+// Present checks a stored line again, and returns it as the API shows it. fault, unless empty, is what is
+// wrong with its place in the log.
+func (l Log) Present(line []byte, fault string) Receipt {
+	e := l.check(line)
+	r := Receipt{Machine: l.Machine, Time: e.Says.Time, Verification: Verified, Says: e.Says, Line: line}
+	if e.Receipt != nil {
+		r.ID, r.Index, r.Kind = e.ID(), e.Index, e.Kind
+	}
+	switch {
+	case e.Err != nil:
+		r.Verification, r.Problem = Failed, e.Err.Error()
+	case fault != "":
+		r.Verification, r.Problem, r.Body = Failed, fault, e.Body
+	case e.Erased():
+		r.Verification = Erased
+	default:
+		r.Body = e.Body
+	}
+	return r
+}
+
+// When returns the receipt's time in Unix milliseconds, or 0 if it has none.
+func (e *Entry) When() int64 {
+	if e.Says.Time.IsZero() {
+		return 0
+	}
+	return e.Says.Time.UnixMilli()
+}
+
+// Label makes a name from a receipt fit for an index: of bounded length, and without NUL, which PostgreSQL refuses.
+func Label(text string) string {
+	const longest = 512
+	if len(text) > longest {
+		text = text[:longest] + "…"
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// SplitLines cuts a batch into its lines.
+func SplitLines(batch []byte) [][]byte {
+	if len(batch) == 0 {
+		return nil
+	}
+	return bytes.Split(bytes.TrimSuffix(batch, []byte("\n")), []byte("\n"))
+}
+
+// A Span is the first and the last time of some receipts.
+type Span struct {
+	First time.Time `json:"first"`
+	Last  time.Time `json:"last"`
+}
+
+func (s *Span) cover(other Span) {
+	if s.First.IsZero() || other.First.Before(s.First) {
+		s.First = other.First
+	}
+	if other.Last.After(s.Last) {
+		s.Last = other.Last
+	}
+}

@@ -1,0 +1,44 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sort"
+
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// End returns the length of the log in bytes.
+func (l *Log) End() int64 { return l.end }
+
+// Sync makes what has been written so far outlast a power cut.
+func (l *Log) Sync() error { return l.file.Sync() }
+
+// From returns the offset of the first receipt with at least that index, or the end.
+func (l *Log) From(index int64) int64 {
+	offset, _ := l.after(int64(sort.Search(int(l.end), func(at int) bool {
+		_, r := l.after(int64(at))
+		return r == nil || r.Index >= index
+	})))
+	return min(offset, l.end)
+}
+
+// Batch returns whole lines from an offset on, as a bundle spells them, until they hold size bytes.
+// offsets has the start of each, and then where the last ends.
+func (l *Log) Batch(offset int64, size int64) (lines [][]byte, offsets []int64, err error) {
+	offsets = append(offsets, offset)
+	for line, err := range receipt.ReadLines(io.NewSectionReader(l.file, offset, l.end-offset)) {
+		if errors.Is(err, receipt.ErrTorn) {
+			break
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		end := offsets[len(lines)] + int64(len(line)) + 1
+		if lines, offsets = append(lines, bytes.Clone(unpad(line))), append(offsets, end); end-offset >= size {
+			break
+		}
+	}
+	return lines, offsets, nil
+}
