@@ -49,7 +49,9 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	if secretAt(v.workspace) >= 0 {
 		body.Workspace = g.digest(v.workspace)
 	}
-	written, err := g.ledger().Call(governed(event, body, &v))
+	call := governed(event, body, &v)
+	call.Tool = g.toolCall(event)
+	written, err := g.ledger().Call(call)
 	g.policies.Remember()
 	if !body.Decision.Proceeds() {
 		g.noteAgent(event)
@@ -72,6 +74,8 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	switch {
 	case body.Authority == receipt.ByLease:
 		v.Reason, v.Advice = "A person approved this once, as "+request.ID()+". "+v.Reason, ""
+	case body.Authority == receipt.ByHook:
+		v.Reason, v.Advice = "The host's hook has asked about this, as "+request.ID()+". "+v.Reason, ""
 	case body.Authority == receipt.ByDenial:
 		v.Approval, v.Reason = request.ID(), "A person denied this. "+v.Reason
 		v.Advice = "Do not retry it or reach the same end another way. Carry on without it, or ask the user what they want. " +
@@ -164,7 +168,7 @@ func (g *Gate) checkResult(event *Event) Verdict {
 	body := g.origin(event)
 	body.Outcome = action.Succeeded
 	if present(event.Output) {
-		body.Output = g.digest(string(event.Output))
+		body.Output = g.digestBytes(event.Output)
 	}
 	if present(event.Error) {
 		body.Outcome, body.Error = action.Failed, g.digest(string(event.Error))

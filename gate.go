@@ -105,6 +105,12 @@ func (g *Gate) digest(value string) string {
 	return loaded.Digest(value)
 }
 
+// digestBytes is digest for a value that is too large to copy.
+func (g *Gate) digestBytes(value []byte) string {
+	loaded, _ := g.keys()
+	return loaded.DigestBytes(value)
+}
+
 // Explain judges an event and records nothing.
 func (g *Gate) Explain(event Event) Verdict {
 	return g.decide(event, nil)

@@ -102,6 +102,8 @@ type Event struct {
 	Hints Hints `json:"-"`
 	// Unpinned says that the tool's definition has changed since it was pinned, so its name proves nothing.
 	Unpinned bool `json:"-"`
+	// Relay is set on a call that passes through the MCP proxy.
+	Relay *Relay `json:"-"`
 }
 
 // Hints are a tool's MCP annotations, each as stated, or nil where it is absent.
@@ -110,3 +112,16 @@ type Hints struct {
 	Destructive *bool `json:"destructiveHint,omitzero"`
 	OpenWorld   *bool `json:"openWorldHint,omitzero"`
 }
+
+// A Relay is what the MCP proxy knows of a call's way to it.
+type Relay struct {
+	// HostCall is the host's own id for the call, if it sends one.
+	HostCall string
+	// Private says that only the process which started the proxy can reach it.
+	Private bool
+	// Confirmed is the id of the approval to which the client has just answered yes.
+	Confirmed string
+}
+
+// ImpliedSession starts the name of a session that the MCP proxy made up, since it was given none.
+const ImpliedSession = "mcp-host-"

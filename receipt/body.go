@@ -34,13 +34,15 @@ const (
 	Quarantine   Kind = "quarantine"
 	// A Release ends a quarantine.
 	Release Kind = "release"
+	// An Acceptance pins the changed definition of an MCP tool.
+	Acceptance Kind = "acceptance"
 )
 
 // Erasable reports whether a body of this kind may be erased. The others hold no text from an
 // event, and account for what is missing or was not enforced.
 func (k Kind) Erasable() bool {
 	switch k {
-	case Redaction, Incident, PolicyChange, Pause, Resumption, Quarantine, Release, Reset:
+	case Redaction, Incident, PolicyChange, Pause, Resumption, Quarantine, Release, Acceptance, Reset:
 		return false
 	}
 	return true
@@ -57,9 +59,14 @@ const (
 	ByQuarantine Authority = "quarantine"
 	// ByHost means that the host let the act proceed. Hosts do not say whether a person agreed.
 	ByHost Authority = "host"
+	// ByHook means that the MCP proxy met a call which a hook had held, and then let go on.
+	ByHook Authority = "hook"
 	// ByPlan means that nobody was asked, since the policy of a CaMeL plan allowed the call.
 	ByPlan Authority = "plan"
 )
+
+// ClientApprover is the approver of a request that was answered in an MCP client's own prompt.
+const ClientApprover = "mcp-client"
 
 // Inline is the depth of an adapter that could stop the call.
 const Inline = "inline"

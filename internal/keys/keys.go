@@ -38,8 +38,8 @@ type Keys struct {
 
 func fromSeed(seed []byte) *Keys {
 	return &Keys{
-		signing:   sync.OnceValue(func() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(mac(seed, "caveat signing key 1")) }),
-		digesting: sync.OnceValue(func() []byte { return mac(seed, "caveat digest key 1") }),
+		signing:   sync.OnceValue(func() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(mac(seed, []byte("caveat signing key 1"))) }),
+		digesting: sync.OnceValue(func() []byte { return mac(seed, []byte("caveat digest key 1")) }),
 	}
 }
 
@@ -107,12 +107,15 @@ func (k *Keys) Sign(message []byte) []byte { return ed25519.Sign(k.signing(), me
 
 // Digest stands in for a secret: it tells one value from another, and cannot be used to test
 // guesses without the seed.
-func (k *Keys) Digest(value string) string {
+func (k *Keys) Digest(value string) string { return k.DigestBytes([]byte(value)) }
+
+// DigestBytes is [Keys.Digest] for a value that is too large to copy.
+func (k *Keys) DigestBytes(value []byte) string {
 	return DigestPrefix + hex.EncodeToString(mac(k.digesting(), value)[:16])
 }
 
-func mac(key []byte, message string) []byte {
+func mac(key, message []byte) []byte {
 	hash := hmac.New(sha256.New, key)
-	hash.Write([]byte(message))
+	hash.Write(message)
 	return hash.Sum(nil)
 }

@@ -24,7 +24,10 @@ func (l *Ledger) Close(body *receipt.Body) (store.Record, error) {
 		if body.Outcome != action.NeverRan && l.hosted.Load(name, &hosted) {
 			body.Request, body.Authority = hosted.Request, receipt.ByHost
 		}
-		compare(&tx.Log, body)
+		if compare(&tx.Log, body) {
+			// Left behind, it lapses.
+			_ = l.dropPass(body)
+		}
 		written, err := tx.Append(receipt.Closure, body)
 		if body.Authority == receipt.ByHost {
 			if body.Incident != receipt.Mismatch {
@@ -40,10 +43,10 @@ func (l *Ledger) Close(body *receipt.Body) (store.Record, error) {
 	})
 }
 
-// compare ties a closure to its call, and notes in it any incident.
-func compare(log *store.Log, closure *receipt.Body) {
+// compare ties a closure to its call, and notes in it any incident. It reports whether policy had held the call.
+func compare(log *store.Log, closure *receipt.Body) (held bool) {
 	if closure.Call == "" {
-		return
+		return false
 	}
 	call, excused := findCall(log, closure)
 	if call.Receipt != nil {
@@ -56,6 +59,7 @@ func compare(log *store.Log, closure *receipt.Body) {
 	case call.Receipt != nil && mismatched(call.Says, closure):
 		closure.Incident, closure.Outcome = receipt.Mismatch, action.Failed
 	}
+	return call.Receipt != nil && len(call.Says.Held) > 0
 }
 
 func mismatched(call, closure *receipt.Body) bool {

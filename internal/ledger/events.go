@@ -25,6 +25,8 @@ type Call struct {
 	Terms func() receipt.Terms
 	// Pausable says that a pause lets the act through, and Quarantined that its posture is quarantine.
 	Pausable, Quarantined bool
+	// Tool is set for a named tool's call.
+	Tool *ToolCall
 }
 
 // A hostedCall is what the closure of a call needs, if the host lets it proceed.
@@ -49,6 +51,8 @@ func (l *Ledger) Call(call Call) (store.Record, error) {
 			// Without this file the closure merely leaves the request to lapse.
 			_ = l.hosted.Save(store.Name(call.Session, call.Call), &hostedCall{RequestOf(written), encodeMarks(call.Marks)})
 		}
+		// Without a pass the proxy merely asks again.
+		_ = l.leavePass(&call, written)
 		return written, raise(tx, written)
 	})
 	if call.Passed() && (err == nil || call.Authority == "") {
@@ -89,6 +93,9 @@ func (l *Ledger) govern(tx *store.Tx, call *Call) error {
 	if collides(entry, call.Body) && entry.State != lease.Denied {
 		// The incident voids the entry, and the call is then asked about anew.
 		_, err = tx.Append(receipt.Incident, incident(receipt.Collision, entry.Request))
+		return err
+	}
+	if answered, err := l.answerRelayed(tx, call, entry); answered || err != nil {
 		return err
 	}
 	applyEntry(call.Body, entry)

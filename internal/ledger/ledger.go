@@ -22,7 +22,9 @@ type Ledger struct {
 	sessions, hosted store.Folder
 	// standing holds the [Standing], and agents the processes that have run a hook.
 	standing, agents store.Folder
-	keys             *keys.Keys
+	// passes holds the calls on their way from a hook to the MCP proxy, and pins the tools that it has seen.
+	passes, pins store.Folder
+	keys         *keys.Keys
 	// recent finds the calls that spans may be reports of.
 	recent callIndex
 	// fault is why nothing can be recorded, if that was known from the start.
@@ -36,6 +38,7 @@ func New(dir string, keys *keys.Keys, fault error) *Ledger {
 		dir: dir, leases: lease.Open(dir), keys: keys, fault: fault,
 		sessions: store.Folder(filepath.Join(dir, "sessions")), hosted: store.Folder(filepath.Join(dir, "hosted")),
 		standing: store.Folder(filepath.Join(dir, "standing")), agents: store.Folder(filepath.Join(dir, "agents")),
+		passes: store.Folder(filepath.Join(dir, "passes")), pins: store.Folder(filepath.Join(dir, "pins")),
 	}
 	l.store = store.New(dir, keys, l.settle)
 	return l
@@ -95,7 +98,7 @@ func (l *Ledger) tidy() {
 	}
 	deadline := time.Now().Add(tidyBudget)
 	for folder, life := range map[store.Folder]time.Duration{
-		l.sessions: sessionLife, l.agents: sessionLife, l.hosted: lease.PendingLife, l.leases.Denials(): lease.DenialLife,
+		l.sessions: sessionLife, l.agents: sessionLife, l.hosted: lease.PendingLife, l.passes: lease.PendingLife, l.leases.Denials(): lease.DenialLife,
 	} {
 		names, _ := folder.Names()
 		for _, name := range names {

@@ -118,6 +118,8 @@ func settlement(says *receipt.Body) string {
 		return "  (in quarantine)"
 	case says.Authority == receipt.ByPlan:
 		return "  (allowed by the plan's policy)"
+	case says.Authority == receipt.ByHook:
+		return "  (the hook asked, as " + id + ")"
 	case says.Authority == receipt.ByHost:
 		return "  (the host let it proceed)"
 	case !says.Began.IsZero() && !says.About.IsZero():
@@ -145,7 +147,7 @@ func remark(record store.Record) string {
 		return fmt.Sprintf("by %s, until %s", says.Approver, stamp(says.Expires))
 	case record.Kind == receipt.Resumption, record.Kind == receipt.Release:
 		return "by " + says.Approver
-	case record.Kind == receipt.PolicyChange, record.Kind == receipt.Quarantine:
+	case record.Kind == receipt.PolicyChange, record.Kind == receipt.Quarantine, record.Kind == receipt.Acceptance:
 		return strings.TrimSuffix(says.Reason+", by "+says.Approver, ", by ")
 	case record.Kind == receipt.Redaction:
 		return fmt.Sprintf("of %s by %s", says.Erases.ID(), says.Approver)

@@ -88,6 +88,9 @@ func meaning(says *receipt.Body) string {
 	case receipt.Lost:
 		return "at least " + count(says.Missing, "receipt") + " went missing from the end of the log"
 	case receipt.Degradation:
+		if says.Adapter == "mcp" && says.About.IsZero() && says.Decision == "" {
+			return says.Reason
+		}
 		return "a runtime sent an event of an unknown shape"
 	case receipt.AttestationFailure:
 		return "a signer failed"

@@ -76,7 +76,7 @@ func Members(object []byte, visit func(name string, value jsontext.Value)) error
 
 // Elements returns the elements of an array, or nil for anything else.
 func Elements(array []byte) (elements []jsontext.Value) {
-	if each(array, '[', func(value jsontext.Value) { elements = append(elements, value) }) != nil {
+	if jsontext.Value(array).Kind() != '[' || each(array, '[', func(value jsontext.Value) { elements = append(elements, value) }) != nil {
 		return nil
 	}
 	return elements
@@ -114,6 +114,8 @@ func Text(value jsontext.Value) string {
 
 // Fold gives one spelling to the names that Go's encoding/json takes for the same, such as "ID" and "id", or "ſ" and "s".
 func Fold(name string) string {
+	// Parsers written in C end a name at a NUL.
+	name, _, _ = strings.Cut(name, "\x00")
 	for i := range len(name) {
 		if name[i] >= utf8.RuneSelf {
 			return strings.ToLower(strings.ToUpper(name))
@@ -149,9 +151,7 @@ func Unambiguous(text []byte) error {
 		case token.Kind() == '}':
 			objects = objects[:len(objects)-1]
 		case within == '{' && count%2 == 0:
-			// Parsers written in C end a name at a NUL.
-			name, _, _ := strings.Cut(token.String(), "\x00")
-			key := member{objects[len(objects)-1], Fold(name)}
+			key := member{objects[len(objects)-1], Fold(token.String())}
 			if _, repeated := seen[key]; repeated {
 				return errors.New("an object in it has a repeated key, or two that differ only by case")
 			}

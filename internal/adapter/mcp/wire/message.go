@@ -61,7 +61,7 @@ func (m *Message) Version() string {
 	return ""
 }
 
-// Parse reads one message's envelope. With an error, it still returns what came before the fault.
+// Parse reads one message's envelope. With an error, it still returns what it could find.
 func Parse(raw []byte) (*Message, error) {
 	m := &Message{Raw: raw}
 	var method, version jsontext.Value
@@ -89,6 +89,9 @@ func Parse(raw []byte) (*Message, error) {
 		}
 		*slot = value
 	})
+	if err != nil && m.ID == nil {
+		m.ID = lastID(raw)
+	}
 	m.Method = Text(method)
 	if m.Error.Kind() == 'n' {
 		m.Error = nil
@@ -109,15 +112,21 @@ func Parse(raw []byte) (*Message, error) {
 	return m, nil
 }
 
-// IsBatch reports whether raw is an array, which only revision 2025-03-26 allows.
-func IsBatch(raw []byte) bool { return jsontext.Value(raw).Kind() == '[' }
-
-// Split returns the messages of a batch, or else raw alone.
-func Split(raw []byte) []jsontext.Value {
-	if IsBatch(raw) {
-		if elements := Elements(raw); len(elements) > 0 {
-			return elements
+// lastID finds the id of a broken message that ends in it, as those of the TypeScript SDK do.
+func lastID(raw []byte) (id jsontext.Value) {
+	tail := raw[max(0, len(raw)-tailSize):]
+	if at := bytes.LastIndex(tail, []byte(`"id"`)); at >= 0 {
+		if object := jsontext.Value("{" + string(tail[at:])); object.IsValid() {
+			return Get(object, "id")
 		}
+	}
+	return nil
+}
+
+// Split returns the messages of a batch, which only revision 2025-03-26 allows, or else raw alone.
+func Split(raw []byte) []jsontext.Value {
+	if elements := Elements(raw); elements != nil {
+		return elements
 	}
 	return []jsontext.Value{raw}
 }

@@ -19,6 +19,8 @@ const (
 	heapLimit = 256 << 10
 	// pipeSize is what one read from a pipe can bring.
 	pipeSize = 64 << 10
+	// tailSize is how much is kept of the end of a line that is too large.
+	tailSize = 256
 	bom      = "\uFEFF"
 )
 
@@ -70,14 +72,19 @@ func (r *Reader) hold(part []byte) (err error) {
 // holdLine adds the next line to what is held. It reads to the end even of a line that is too large.
 func (r *Reader) holdLine() error {
 	var fault error
+	var tail []byte
 	for {
 		part, err := r.in.ReadSlice('\n')
 		if fault == nil {
 			fault = r.hold(part)
 		}
+		if fault != nil {
+			tail = append(tail[max(0, len(tail)-tailSize):], part[max(0, len(part)-tailSize):]...)
+		}
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
 		case fault != nil:
+			r.held = append(r.held[:max(0, len(r.held)-len(tail))], tail...)
 			return fault
 		default:
 			return err
@@ -85,7 +92,7 @@ func (r *Reader) holdLine() error {
 	}
 }
 
-// Line returns the next line that is not blank. With a [TooLargeError] it returns the line's start, and can go on.
+// Line returns the next line that is not blank. With a [TooLargeError] it returns the line's start and end, and can go on.
 func (r *Reader) Line() ([]byte, error) {
 	for {
 		r.Close()

@@ -1,0 +1,104 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/caveat-gate/caveat/internal/adapter/mcp/playwright"
+	"github.com/caveat-gate/caveat/internal/adapter/mcp/wire"
+)
+
+// drainTime is how long the answers that are still to come are waited for, once the client has said all.
+const drainTime = 3 * time.Second
+
+// A pipe is a conversation with the client that started the proxy.
+type pipe struct {
+	*conversation
+	client *wire.Writer
+	server wire.Server
+}
+
+// ServeStdio relays between a client's streams and the server, until either or the context ends.
+func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s := &pipe{conversation: p.converse(true, playwright.New(p.cwd)), client: wire.NewWriter(out)}
+	s.server, err = p.Connect(func(raw []byte, unread error) { s.reply(s.fromServer(raw, unread)) })
+	if err != nil {
+		return err
+	}
+	said := make(chan error, 1)
+	go func() { said <- s.read(ctx, in) }()
+	select {
+	case err = <-said:
+		s.drain(ctx)
+	case <-s.server.Done():
+		err = s.server.Err()
+	case <-ctx.Done():
+	}
+	s.server.Close()
+	for _, key := range s.open(anyRequest) {
+		s.reply(s.fail(key, s.server.Err()))
+	}
+	p.paused.clear()
+	return err
+}
+
+// read takes the client's messages in order. Only a call that waits for a person is overtaken.
+func (s *pipe) read(ctx context.Context, in io.Reader) error {
+	lines := wire.NewReader(in, wire.MaxRequest)
+	defer lines.Close()
+	for {
+		line, err := lines.Line()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if _, large := errors.AsType[wire.TooLargeError](err); err != nil && !large {
+			return err
+		}
+		next := s.fromClient(line, err, "")
+		s.take(next)
+		if next.question != nil {
+			go func() { s.take(s.await(ctx, next.question)) }()
+		}
+	}
+}
+
+func (s *pipe) take(next step) {
+	s.reply(next.reply)
+	if next.forward == nil {
+		return
+	}
+	if err := s.server.Send(next.forward); err != nil {
+		for _, key := range requestKeys(next.forward) {
+			s.reply(s.fail(key, err))
+		}
+	}
+}
+
+func (s *pipe) reply(message []byte) {
+	if message != nil {
+		// A client that has gone also ends the input.
+		_ = s.client.Write(message)
+	}
+}
+
+// drain lets a client that has closed its end still read its answers. Nobody is left to answer a question.
+func (s *pipe) drain(ctx context.Context) {
+	s.questions.Range(func(_, q any) bool {
+		q.(*question).reply(false)
+		return true
+	})
+	ctx, cancel := context.WithTimeout(ctx, drainTime)
+	defer cancel()
+	for len(s.open(func(r *request) bool { return r.method != "subscriptions/listen" })) > 0 {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.server.Done():
+			return
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
