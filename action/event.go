@@ -68,6 +68,11 @@ type Event struct {
 	Label   string            `json:"label,omitzero"`
 	Params  jsontext.Value    `json:"params,omitzero"`
 
+	// Runtime "web3", where Body may hold a JSON-RPC batch in place of Method and Params. Chain is the node's.
+	Chain uint64 `json:"chain,omitzero"`
+	// FeeAllowance is the fee, in wei, up to which transactions that differ only in their fees are one act.
+	FeeAllowance string `json:"-"`
+
 	// Kind "prompt".
 	Text string `json:"text,omitzero"`
 	// Delegated says that a model wrote the prompt for a subagent, so it is not the user's word.

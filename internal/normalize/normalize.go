@@ -14,6 +14,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
+	"github.com/caveat-gate/caveat/internal/normalize/web3"
 )
 
 // Event works out what an event does. Its Cwd is absolute. The act holds no secret, and the
@@ -33,7 +34,9 @@ func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.A
 		flow, err = n.request()
 	case action.RuntimeMCP, action.RuntimeSDK, action.RuntimeWorkflow, action.RuntimeTrace:
 		flow, err = n.tool()
-	case action.RuntimeBrowser, action.RuntimeWeb3:
+	case action.RuntimeWeb3:
+		flow, err = web3.Event(n.call("web3"), &event)
+	case action.RuntimeBrowser:
 		n.call(event.Runtime).Unreadable("is a " + event.Runtime + " event, which caveat cannot read yet")
 		flow = n.step(event.Action, event.URL, event.Label, event.Method, trace.Digest(string(event.Params)))
 	default:

@@ -1,0 +1,117 @@
+package web3
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/wei"
+)
+
+// Via returns the code that a pack names, or nil.
+func Via(name string) pack.Via {
+	if name == "cast" {
+		return cast
+	}
+	return nil
+}
+
+// cast judges Foundry's client by the transaction that it makes. What it cannot work out is left to the pack's rule.
+func cast(in *pack.Invocation) {
+	j := &judge{c: in.Call, node: Node{Host: strings.Join(in.With, ""), Traits: in.Action().Traits}}
+	if chain, _ := in.Parsed.Value("--chain"); integer(chain) != nil {
+		j.node.Chain = integer(chain).String()
+	}
+	words, operands := in.Words(), in.Operands()
+	switch {
+	case len(operands) == 0 || len(words) == 0:
+		return
+	case words[0] == "publish" && word.Known(operands[0]):
+		j.rawTransaction(operands[0])
+	case words[0] == "send" && !in.Parsed.Has("--create"):
+		if !j.castSend(in, operands[0], operands[1:]) {
+			return
+		}
+	case len(words) == 2 && (words[1] == "transfer" || words[1] == "approve"):
+		if !j.castSend(in, operands[0], append([]string{words[1] + "(address,uint256)"}, operands[1:]...)) {
+			return
+		}
+	default:
+		return
+	}
+	in.Done()
+}
+
+func (j *judge) castSend(in *pack.Invocation, to string, function []string) bool {
+	amount, _ := in.Parsed.Value("--value")
+	from, _ := in.Parsed.Value("--from")
+	tx := transaction{from: address(from), to: address(to), value: wei.Parse(cmp.Or(amount, "0"))}
+	if tx.value == nil || tx.to == "" || !in.Parsed.Understood() || in.Parsed.Has("--data") {
+		return false
+	}
+	var ok bool
+	if tx.data, ok = callData(function); ok {
+		j.transaction(&tx)
+		return true
+	}
+	j.chain, j.from = j.node.Chain, tx.from
+	j.settle(effect{
+		operation: sendTransaction, target: tx.to, to: tx.to, reach: action.ReachUncounted, spends: spend(action.NativeCoin, tx.value),
+		summary: "sends " + j.coins(tx.value) + " to " + tx.to + ", calling " + strings.Join(function, " "),
+	})
+	return true
+}
+
+// callData encodes what follows the address: nothing, the data itself, or a known function's signature and its arguments.
+func callData(function []string) ([]byte, bool) {
+	if len(function) == 0 {
+		return nil, true
+	}
+	name, rest, isSignature := strings.Cut(strings.TrimPrefix(function[0], "function "), "(")
+	if !isSignature {
+		data, ok := hexBytes(function[0])
+		return data, ok && len(function) == 1
+	}
+	list, _, _ := strings.Cut(rest, ")")
+	kinds, args := strings.Split(list, ","), function[1:]
+	if len(kinds) != len(args) {
+		return nil, false
+	}
+	var head, tail []byte
+	for i := range kinds {
+		if kinds[i], _, _ = strings.Cut(strings.TrimSpace(kinds[i]), " "); kinds[i] == "uint" {
+			kinds[i] = "uint256"
+		}
+		n := wordOf(kinds[i], args[i])
+		if content, ok := hexBytes(args[i]); ok && kinds[i] == "bytes" {
+			n = big.NewInt(int64(len(kinds)*wordSize + len(tail)))
+			tail = slices.Concat(tail, padded(big.NewInt(int64(len(content)))), content, make([]byte, -len(content)&(wordSize-1)))
+		}
+		if n == nil {
+			return nil, false
+		}
+		head = append(head, padded(n)...)
+	}
+	data := slices.Concat(selector(strings.TrimSpace(name)+"("+strings.Join(kinds, ",")+")"), head, tail)
+	signature, _ := functionOf(data)
+	return data, signature != ""
+}
+
+// wordOf returns the value of an argument that fills one word, or nil.
+func wordOf(kind, arg string) *big.Int {
+	switch {
+	case kind == "address" && wei.IsAddress(address(arg)):
+		return wei.Parse(address(arg))
+	case kind == "bool" && arg == "true":
+		return big.NewInt(1)
+	case kind == "bool" && arg == "false":
+		return new(big.Int)
+	case kind == "bytes32" && len(arg) == len("0x")+2*wordSize, strings.HasPrefix(kind, "uint") && !strings.HasSuffix(kind, "]"):
+		return wei.Parse(arg)
+	}
+	return nil
+}
