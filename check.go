@@ -10,6 +10,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/secret"
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/internal/workspace"
@@ -64,7 +65,7 @@ func (g *Gate) checkCall(event *Event) Verdict {
 		return v
 	}
 	if err != nil {
-		if v.Decision.Proceeds() {
+		if v.Decision.Proceeds() && !v.spends() {
 			return v
 		}
 		return refuse(v, errors.Join(v.Err, fmt.Errorf("no receipt can be written: %w", err)))
@@ -72,6 +73,8 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	v.Receipt, v.Decision = written.ID(), body.Decision
 	request := ledger.RequestOf(written)
 	switch {
+	case body.Rule == policy.CapRule:
+		v.Rule, v.Reason, v.Advice = body.Rule, body.Reason, policy.LimitAdvice
 	case body.Authority == receipt.ByLease:
 		v.Reason, v.Advice = "A person approved this once, as "+request.ID()+". "+v.Reason, ""
 	case body.Authority == receipt.ByHook:

@@ -18,6 +18,7 @@ func (v *Verdict) apply(rules regime, question *policy.Question) error {
 		return err
 	}
 	v.policy, v.Posture, v.Approvers = rules.version, rules.Posture, 1
+	v.budget = rules.Budget(question)
 	deciding := 0
 	for i := range rulings {
 		// Where one rule holds several actions, the one that does something is the one to name.

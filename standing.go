@@ -18,8 +18,9 @@ func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	call := ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks, BasePolicy: v.basePolicy, Waived: v.waived}
 	base := v.base
 	call.Terms = func() receipt.Terms { return termsOf(base) }
+	call.Budget = v.budget
 	if v.Decision.Proceeds() {
-		call.Pausable = true
+		call.Pausable = !v.spends() || !v.managed
 		return call
 	}
 	call.Quarantined = v.Posture == config.Quarantine
@@ -32,6 +33,9 @@ func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	}
 	return call
 }
+
+// spends reports whether one of the wallet's caps counts the act.
+func (v *Verdict) spends() bool { return len(v.budget.Spends) > 0 }
 
 // RecordPolicy puts the policy, as it is now, on record as a change that a person made by a command.
 // The reason says what they did, and must hold no secret. Other changes are recorded when a call first meets them.

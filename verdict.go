@@ -65,6 +65,8 @@ type Verdict struct {
 	managed bool
 	// approvers are the keys of those who may sign under dual control.
 	approvers []string
+	// budget is what the act would spend under the wallet's caps.
+	budget policy.Budget
 	// marks are what the act adds to its session's history if it runs.
 	marks []workspace.Mark
 }

@@ -46,7 +46,7 @@ const (
 )
 
 func names() []string {
-	return []string{"profile", "posture", "approvers", NeverAsk, ProtectedBranches, Production, SensitivePaths, TrustedDestinations, AllowPush}
+	return []string{"profile", "posture", "approvers", NeverAsk, ProtectedBranches, Production, SensitivePaths, TrustedDestinations, AllowPush, Upstreams, WalletTable}
 }
 
 // A Config is one layer's settings. What the layer does not set is empty.
@@ -58,6 +58,9 @@ type Config struct {
 
 	ProtectedBranches, Production, SensitivePaths []string
 	TrustedDestinations, AllowPush                []string
+
+	Upstreams []Upstream
+	Wallet    Wallet
 
 	path, text string
 }
@@ -118,6 +121,10 @@ func (c *Config) set(name string, value any) (err error) {
 		c.TrustedDestinations, err = list(name, value, vetDestination)
 	case AllowPush:
 		c.AllowPush, err = list(name, value, vetPush)
+	case Upstreams:
+		c.Upstreams, err = upstreams(value)
+	case WalletTable:
+		c.Wallet, err = wallet(value)
 	default:
 		err = Unknown("setting", name, names())
 	}

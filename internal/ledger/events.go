@@ -5,6 +5,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/lease"
+	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/internal/workspace"
 	"github.com/caveat-gate/caveat/receipt"
@@ -19,6 +20,8 @@ type Call struct {
 	HostAsks bool
 	// Waived says that a plan's policy allows the act, so nobody is asked.
 	Waived bool
+	// Budget is what the act would spend under the wallet's caps.
+	Budget policy.Budget
 	// BasePolicy digests the policy that holds outside any repository.
 	BasePolicy string
 	// Terms outlines that policy. It is called only when the policy is new.
@@ -40,7 +43,7 @@ type hostedCall struct {
 // turns its depth to observed.
 func (l *Ledger) Call(call Call) (store.Record, error) {
 	written, err := l.record(func(tx *store.Tx) (store.Record, error) {
-		if err := l.govern(tx, &call); err != nil {
+		if err := l.governSpending(tx, &call); err != nil {
 			return store.Record{}, err
 		}
 		written, err := tx.Append(receipt.Call, call.Body)

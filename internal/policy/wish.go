@@ -43,7 +43,7 @@ func (p *Policy) wishes(l *Layer, r *request) (rules []*Rule) {
 			Lifts: trustLifts,
 		})
 	}
-	return rules
+	return append(rules, walletWishes(c, r)...)
 }
 
 // matches reports whether text fits a pattern in which * stands for anything.

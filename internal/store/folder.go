@@ -52,6 +52,18 @@ func (f Folder) Save(name string, value any) error {
 	return os.Rename(f.path(draft), f.path(name))
 }
 
+// SaveDurably is [Folder.Save] for what must outlast a power cut.
+func (f Folder) SaveDurably(name string, value any) error {
+	if err := f.Save(name, value); err != nil {
+		return err
+	}
+	file, err := open(f.path(name), os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close(), f.Sync())
+}
+
 // Append adds to the end of a file, and needs no lock.
 func (f Folder) Append(name string, content []byte) error { return f.write(name, os.O_APPEND, content) }
 

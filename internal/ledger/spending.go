@@ -1,0 +1,122 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/config"
+	"github.com/caveat-gate/caveat/internal/policy"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/internal/wei"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// An outlay is an amount that was let through. Each asset has a file of them, oldest first.
+type outlay struct {
+	At     int64    `json:"at"`
+	Chain  string   `json:"chain,omitzero"`
+	Amount *big.Int `json:"amount"`
+}
+
+// outlays are those of each asset that a call would spend, with the call's own at the end.
+type outlays map[string][]outlay
+
+func (l *Ledger) spending() store.Folder { return store.Folder(filepath.Join(l.dir, "spending")) }
+
+// governSpending is govern for a call that a cap may count. It holds the log's lock, so no other
+// goroutine or process can spend between its sum and its write.
+func (l *Ledger) governSpending(tx *store.Tx, call *Call) error {
+	if len(call.Budget.Spends) == 0 {
+		return l.govern(tx, call)
+	}
+	now := time.Now()
+	spent, err := l.outlaysWith(call.Budget.Spends, now)
+	if err != nil {
+		return err
+	}
+	// Before any lease is looked at: nobody is asked in vain, and no approval is used up.
+	if excess := spent.excess(call.Budget, now); excess != "" && call.Decision != action.Block {
+		call.Decision, call.Rule, call.Panel = action.Block, policy.CapRule, receipt.Panel{}
+		call.Reason = "This " + strings.Join(call.Summaries[:min(len(call.Summaries), 3)], "; and ") + ". " + excess
+	}
+	// A host does not come back with the answer to its own prompt, so the question counts as a yes.
+	if err := l.govern(tx, call); err != nil || !call.Passed() && (!call.asks() || !call.HostAsks) {
+		return err
+	}
+	// This comes before the receipt, so a crash in between counts what was never sent, and not the reverse.
+	for asset, all := range spent {
+		if err := l.spending().SaveDurably(store.Name(asset), condense(all, now)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) outlaysWith(spends []policy.Spend, now time.Time) (outlays, error) {
+	spent, folder := outlays{}, l.spending()
+	for _, s := range spends {
+		all, name := spent[s.Asset], store.Name(s.Asset)
+		if all == nil && folder.Exists(name) && (!folder.Load(name, &all) || slices.ContainsFunc(all, func(o outlay) bool { return o.Amount == nil })) {
+			return nil, fmt.Errorf("the record of spending in %s/%s is damaged; removing it starts the count anew", folder, name)
+		}
+		spent[s.Asset] = append(all, outlay{At: now.UnixMilli(), Chain: s.Chain, Amount: s.Amount})
+	}
+	return spent, nil
+}
+
+// excess says which cap the outlays exceed, or returns "".
+func (spent outlays) excess(budget policy.Budget, now time.Time) string {
+	for _, limit := range budget.Caps {
+		total := new(big.Int)
+		for _, each := range spent[limit.Asset] {
+			// What lies ahead of a clock that was set back still counts.
+			if limit.Counts(limit.Asset, each.Chain) && each.At > now.Add(-limit.Window).UnixMilli() {
+				total.Add(total, each.Amount)
+			}
+		}
+		if total.Cmp(limit.Amount) > 0 && slices.ContainsFunc(budget.Spends, func(s policy.Spend) bool { return limit.Counts(s.Asset, s.Chain) }) {
+			spell, what := (*big.Int).String, "units of that token"
+			if limit.Asset == action.NativeCoin {
+				spell, what = wei.Ether, "coins, fees included"
+			}
+			window := strings.Replace(strings.Replace(limit.Window.String(), "m0s", "m", 1), "h0m", "h", 1)
+			return fmt.Sprintf("That would bring the last %s to %s %s, and the wallet's cap is %s.", window, spell(total), what, spell(limit.Amount))
+		}
+	}
+	return ""
+}
+
+// condense forgets what no window reaches, and keeps the file small by adding each outlay to a later one
+// that is near for their age. An outlay may so count for a hundredth longer than its window, and never for less.
+func condense(all []outlay, now time.Time) []outlay {
+	var kept []outlay
+	latest := map[string]int{}
+	for _, each := range slices.Backward(all) {
+		if each.At < now.Add(-config.MaxWindow).UnixMilli() {
+			continue
+		}
+		if at, ok := latest[each.Chain]; ok && kept[at].At >= each.At && slot(kept[at].At, now) == slot(each.At, now) {
+			kept[at].Amount = new(big.Int).Add(kept[at].Amount, each.Amount)
+			continue
+		}
+		latest[each.Chain], kept = len(kept), append(kept, each)
+	}
+	slices.SortStableFunc(kept, func(a, b outlay) int { return cmp.Compare(a.At, b.At) })
+	return kept
+}
+
+// slot rounds a time down, to a power of two of milliseconds that is under a hundredth of its age.
+// The slots nest, so an outlay never leaves the one that it would now fall in.
+func slot(at int64, now time.Time) int64 {
+	width := int64(1)
+	for width*200 <= now.UnixMilli()-at {
+		width *= 2
+	}
+	return at &^ (width - 1)
+}
