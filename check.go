@@ -26,6 +26,9 @@ func (g *Gate) Check(event Event) (v Verdict) {
 			v = refuse(v, fmt.Errorf("caveat failed while recording: %v", cause))
 		}
 	}()
+	if event.Nameless && g.ledger != nil {
+		event.ID = g.given(&event)
+	}
 	switch {
 	case g.ledger == nil:
 		return refuse(v, errors.New("the gate was opened read-only, so it can only explain"))
@@ -75,6 +78,8 @@ func (g *Gate) checkCall(event *Event) Verdict {
 	switch {
 	case body.Rule == policy.CapRule:
 		v.Rule, v.Reason, v.Advice = body.Rule, body.Reason, policy.LimitAdvice
+	case body.Authority == receipt.ByEntry:
+		v.Reason, v.Advice = "Another hook entry has dealt with this, as "+request.ID()+". "+v.Reason, ""
 	case body.Authority == receipt.ByLease:
 		v.Reason, v.Advice = "A person approved this once, as "+request.ID()+". "+v.Reason, ""
 	case body.Authority == receipt.ByHook:
@@ -117,7 +122,7 @@ func refuse(v Verdict, cause error) Verdict {
 // origin starts a receipt's body with where the event comes from.
 func (g *Gate) origin(event *Event) *receipt.Body {
 	body := &receipt.Body{
-		Actor: g.label(event.Actor), Session: g.label(event.Session), Call: g.label(event.ID), Adapter: event.Adapter,
+		Actor: g.label(event.Actor), Session: g.label(event.Session), Call: g.label(event.ID), Adapter: event.Adapter, Entry: event.Entry,
 	}
 	if event.Misshapen {
 		body.Incident = receipt.Degradation

@@ -31,11 +31,17 @@ func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	if v.Decision == action.Ask && v.Approvers > 1 && !v.waived {
 		body.Panel, call.HostAsks = receipt.NewPanel(v.Approvers, v.approvers, event.Actor), false
 	}
+	if call.HostAsks && body.Decision == action.Ask && len(event.Occasion) <= maxOccasion {
+		body.Occasion = action.Exact(event.Occasion)
+	}
 	return call
 }
 
 // spends reports whether one of the wallet's caps counts the act.
 func (v *Verdict) spends() bool { return len(v.budget.Spends) > 0 }
+
+// maxOccasion is more than a host's time stamp takes.
+const maxOccasion = 64
 
 // RecordPolicy puts the policy, as it is now, on record as a change that a person made by a command.
 // The reason says what they did, and must hold no secret. Other changes are recorded when a call first meets them.

@@ -46,7 +46,7 @@ type Event struct {
 	Dialect string `json:"dialect,omitzero"`
 
 	// Runtime "file". Operation is "read", "write" (the whole file) or "edit" (a part of it).
-	// For an edit, Content is whatever identifies the change exactly.
+	// For an edit, Content is whatever identifies the change exactly. A "patch" has no Path, and its Content is for apply_patch.
 	Operation string `json:"operation,omitzero"`
 	Path      string `json:"path,omitzero"`
 	Content   string `json:"content,omitzero"`
@@ -86,6 +86,12 @@ type Event struct {
 
 	// Adapter names the way in, such as "claude". Adapters set it; input cannot.
 	Adapter string `json:"-"`
+	// Entry tells apart the entries through which one host may report one call.
+	Entry string `json:"-"`
+	// Occasion is the same for each entry that a host asks in turn about one attempt at a call.
+	Occasion string `json:"-"`
+	// Nameless says that the host gives the call no id, so the gate makes one out of what the call says.
+	Nameless bool `json:"-"`
 	// Fault is why the adapter could not read the call. The gate refuses such an event, on record.
 	Fault string `json:"-"`
 	// Program names the agent's executable, where that runs the gate as a hook.

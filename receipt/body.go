@@ -57,6 +57,8 @@ const (
 	ByDenial Authority = "denial"
 	// ByQuarantine means that nobody was asked, since the gate refuses every gated act.
 	ByQuarantine Authority = "quarantine"
+	// ByEntry means that another of the host's hook entries had just spent the lease, or put the question.
+	ByEntry Authority = "entry"
 	// ByHost means that the host let the act proceed. Hosts do not say whether a person agreed.
 	ByHost Authority = "host"
 	// ByHook means that the MCP proxy met a call which a hook had held, and then let go on.
@@ -152,6 +154,10 @@ type Body struct {
 	Workspace   string `json:"workspace,omitzero"`
 	Destination string `json:"destination,omitzero"`
 	Policy      string `json:"policy,omitzero"`
+	// Entry is the hook entry that reported the event, unless that is the user's own for the host.
+	Entry string `json:"entry,omitzero"`
+	// Occasion is the host's mark for one attempt at a call that it asks about.
+	Occasion string `json:"occasion,omitzero"`
 	// Replaces is the policy before a change.
 	Replaces string `json:"replaces,omitzero"`
 	// Terms are what a changed policy now consists of.

@@ -4,21 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/caveat-gate/caveat/internal/adapter/claude"
+	"github.com/caveat-gate/caveat/internal/adapter/desktop"
+	"github.com/caveat-gate/caveat/internal/adapter/host"
+	"github.com/caveat-gate/caveat/internal/adapter/setup"
 )
 
 // hookFlags are those that init writes into a host's settings.
 type hookFlags struct {
 	*app
-	settings string
+	settings, level string
+	quiet           bool
 }
 
 func (h *hookFlags) define(flags *pflag.FlagSet) {
 	flags.StringVar(&h.settings, "settings", "", "the settings `file` that must keep this hook")
+	flags.StringVar(&h.level, "level", string(host.User), "whose settings hold this entry: user, project or managed")
+	flags.BoolVar(&h.quiet, "quiet", false, "show no desktop notifications")
 }
 
 // hookDirectly serves "caveat hook ..." without building the other commands, since it runs
@@ -44,7 +51,7 @@ func (a *app) hookCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "hook HOST [EVENT]",
 		Short: "Answer one call from an agent's hook",
-		Long:  "Hook speaks a host's hook protocol on standard input and output. The host runs it; caveat init sets that up.",
+		Long:  "Hook speaks a host's hook protocol on standard input and output. The host runs it; caveat init sets that up.\n" + hostNames,
 		RunE:  func(_ *cobra.Command, args []string) error { return exitStatus(h.serve(args)) },
 	}
 	h.define(command.Flags())
@@ -55,14 +62,18 @@ func (h *hookFlags) serve(args []string) int {
 	if len(args) < 1 || len(args) > 2 {
 		return misconfigured(errors.New("usage: caveat hook HOST [EVENT]"))
 	}
-	if err := knownHost(nil, args[:1]); err != nil {
+	agent, err := setup.Named(args[0])
+	if err == nil {
+		err = h.pinAccount()
+	}
+	if err != nil {
 		return misconfigured(err)
 	}
-	hook := claude.Hook{
-		Open:     func() (claude.Gate, error) { return h.open() },
-		Wiring:   claude.Wiring{Binary: os.Args[0], Dir: h.options.Dir, Home: h.options.Home, Settings: h.settings},
-		Attended: os.Getenv("CLAUDE_CODE_SESSION_ATTENDED"),
-		Deadline: claude.Deadline,
+	hook := host.Hook{
+		Wiring: host.Wiring{
+			Host: agent, Level: host.Level(h.level), Binary: os.Args[0], Dir: h.options.Dir, Home: h.options.Home, Settings: h.settings, Quiet: h.quiet,
+		},
+		Open: func() (host.Gate, error) { return h.open() }, Deadline: host.Deadline, Notify: desktop.Notify,
 	}
 	if len(args) == 2 {
 		hook.Event = args[1]
@@ -70,8 +81,21 @@ func (h *hookFlags) serve(args []string) int {
 	return hook.Serve(os.Stdin, os.Stdout, os.Stderr)
 }
 
+// pinAccount gives a managed entry, which serves every user, the directories of the account that runs it.
+func (h *hookFlags) pinAccount() error {
+	if host.Level(h.level) != host.Managed || h.options.Home != "" {
+		return nil
+	}
+	account, err := user.Current()
+	if err != nil {
+		return fmt.Errorf("finding this account's home: %w", err)
+	}
+	h.options.Home, h.options.Dir = account.HomeDir, filepath.Join(account.HomeDir, ".caveat")
+	return nil
+}
+
 // misconfigured refuses, since to a host any other failure lets the call through.
 func misconfigured(err error) int {
 	fmt.Fprintf(os.Stderr, "caveat: %v; run caveat init to write the hook again\n", err)
-	return claude.Refused
+	return host.Refused
 }

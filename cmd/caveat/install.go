@@ -10,82 +10,88 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/caveat-gate/caveat/internal/adapter/claude"
+	"github.com/caveat-gate/caveat/internal/adapter/host"
+	"github.com/caveat-gate/caveat/internal/adapter/setup"
+	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
+const hostNames = "HOST is claude, codex, gemini, copilot, opencode or cursor."
+
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "init [HOST]",
-		Short: "Put the gate in front of Claude Code",
-		Long: `Init adds caveat's hooks to the user's Claude Code settings and leaves the rest of the file as it is.
-Run it again after moving the binary or the state directory.`,
-		Args: knownHost,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			wiring, err := a.wiring()
-			if err != nil {
+	var project, managed, quiet bool
+	command := &cobra.Command{
+		Use:   "init [HOST...]",
+		Short: "Put the gate in front of your coding agents",
+		Long: `Init adds caveat's hooks to the settings of each agent that it finds installed, or that you name,
+and leaves the rest of each file as it is. Run it again after moving the binary or the state directory.
+` + hostNames,
+		RunE: a.onMachine(func(m setup.Machine, hosts []*host.Host) (err error) {
+			if m.Binary, err = installedBinary(); err != nil {
 				return err
 			}
-			if wiring.Binary, err = installedBinary(); err != nil {
-				return err
+			if m.Quiet = quiet; managed {
+				return m.PrintManaged(hosts)
 			}
-			changed, err := wiring.Install()
-			if err != nil {
-				return fmt.Errorf("%w; the file is unchanged: mend it and run caveat init again", err)
-			}
-			if changed {
-				fmt.Fprintf(cmd.OutOrStdout(), "Added caveat's hooks to %s.\nStart Claude Code as usual; caveat log shows what it does.\n", wiring.Settings)
-			} else {
-				fmt.Fprintf(cmd.OutOrStdout(), "caveat's hooks are already in %s.\n", wiring.Settings)
-			}
-			project, err := os.Getwd()
-			for _, warning := range wiring.Warnings(project) {
-				fmt.Fprintf(cmd.ErrOrStderr(), "caveat: warning: %s\n", warning)
-			}
-			return err
-		},
+			return m.Install(hosts, levelOf(project))
+		}),
 	}
+	command.Flags().BoolVar(&project, "project", false, "wire only this project, in its own settings")
+	command.Flags().BoolVar(&managed, "managed", false, "print an administrator's settings for every user, and change nothing")
+	command.Flags().BoolVar(&quiet, "quiet", false, "have the hooks show no desktop notifications")
+	command.MarkFlagsMutuallyExclusive("project", "managed")
+	return command
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "uninstall [HOST]",
+	var project bool
+	command := &cobra.Command{
+		Use:   "uninstall [HOST...]",
 		Short: "Remove caveat's hooks, and keep its receipts",
-		Args:  knownHost,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			wiring, err := a.wiring()
-			if err != nil {
+		Long:  "Uninstall removes caveat's hooks from every agent, or from those that you name.\n" + hostNames,
+		RunE:  a.onMachine(func(m setup.Machine, hosts []*host.Host) error { return m.Uninstall(hosts, levelOf(project)) }),
+	}
+	command.Flags().BoolVar(&project, "project", false, "remove this project's hooks, and not the user's")
+	return command
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor [HOST...]",
+		Short: "Show whether each agent is guarded, and what is not seen",
+		Long: `Doctor checks each agent's hooks, looks in the log for proof that they have fired, and says what they
+stop, only observe and do not see. It exits 1 if an installed agent is not guarded in this directory.
+` + hostNames,
+		RunE: a.onMachine(setup.Machine.Doctor),
+	}
+}
+
+func levelOf(project bool) host.Level {
+	if project {
+		return host.Project
+	}
+	return host.User
+}
+
+// onMachine makes a command's RunE out of work on the hosts that its arguments name.
+func (a *app) onMachine(work func(setup.Machine, []*host.Host) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		hosts := make([]*host.Host, len(args))
+		for i, name := range args {
+			if hosts[i], err = setup.Named(name); err != nil {
 				return err
 			}
-			changed, err := claude.Uninstall(wiring.Settings)
-			if err != nil {
-				return fmt.Errorf("%w; the file is unchanged: mend it and run caveat uninstall again", err)
-			}
-			if changed {
-				fmt.Fprintf(cmd.OutOrStdout(), "Removed caveat's hooks from %s.\nSessions that are open keep them until they end. Receipts stay in %s.\n", wiring.Settings, wiring.Dir)
-			} else {
-				fmt.Fprintf(cmd.OutOrStdout(), "caveat has no hooks in %s.\n", wiring.Settings)
-			}
-			return nil
-		},
-	}
-}
-
-func knownHost(_ *cobra.Command, args []string) error {
-	for _, host := range args {
-		if host != claude.Name {
-			return fmt.Errorf("unknown host %q: caveat speaks only %q", host, claude.Name)
 		}
+		gate, err := a.open()
+		if err != nil {
+			return err
+		}
+		cwd, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		place := host.Place{Home: gate.Home(), Project: workspace.New(workspace.Machine{Home: gate.Home()}).Root(cwd)}
+		return work(setup.Machine{Place: place, Gate: gate, Out: cmd.OutOrStdout(), Warnings: cmd.ErrOrStderr()}, hosts)
 	}
-	return nil
-}
-
-func (a *app) wiring() (claude.Wiring, error) {
-	gate, err := a.open()
-	if err != nil {
-		return claude.Wiring{}, err
-	}
-	config, err := claude.ConfigDir(gate.Home())
-	return claude.Wiring{Dir: gate.Dir(), Home: gate.Home(), Settings: filepath.Join(config, "settings.json")}, err
 }
 
 // installedBinary returns the path by which caveat was run. Unlike os.Executable it keeps a

@@ -50,6 +50,7 @@ Then caveat init turns it on.`,
 	root.AddCommand(
 		a.replayCommand(),
 		a.initCommand(),
+		a.doctorCommand(),
 		a.explainCommand(),
 		a.approvalsCommand(),
 		a.approveCommand(),

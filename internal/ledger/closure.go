@@ -19,7 +19,7 @@ const lookBack = 16 << 20
 // the call, the host has let it proceed.
 func (l *Ledger) Close(body *receipt.Body) (store.Record, error) {
 	return l.record(func(tx *store.Tx) (store.Record, error) {
-		name := store.Name(body.Session, body.Call)
+		name := store.Name(body.Session, body.Call, body.Entry)
 		var hosted hostedCall
 		if body.Outcome != action.NeverRan && l.hosted.Load(name, &hosted) {
 			body.Request, body.Authority = hosted.Request, receipt.ByHost
@@ -51,6 +51,9 @@ func compare(log *store.Log, closure *receipt.Body) (held bool) {
 	call, excused := findCall(log, closure)
 	if call.Receipt != nil {
 		closure.About = call.Ref
+		if call.Says.Authority == receipt.ByEntry {
+			closure.About = call.Says.About
+		}
 	}
 	switch {
 	case closure.Outcome == action.NeverRan:

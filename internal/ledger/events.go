@@ -52,7 +52,7 @@ func (l *Ledger) Call(call Call) (store.Record, error) {
 		}
 		if call.asks() && call.HostAsks && call.Call != "" {
 			// Without this file the closure merely leaves the request to lapse.
-			_ = l.hosted.Save(store.Name(call.Session, call.Call), &hostedCall{RequestOf(written), encodeMarks(call.Marks)})
+			_ = l.hosted.Save(store.Name(call.Session, call.Call, call.Entry), &hostedCall{RequestOf(written), encodeMarks(call.Marks)})
 		}
 		// Without a pass the proxy merely asks again.
 		_ = l.leavePass(&call, written)
@@ -93,6 +93,9 @@ func (l *Ledger) govern(tx *store.Tx, call *Call) error {
 		return nil
 	}
 	entry := l.leases.Find(&tx.Log, call.Body)
+	if followEntry(&tx.Log, call.Body, entry) {
+		return nil
+	}
 	if collides(entry, call.Body) && entry.State != lease.Denied {
 		// The incident voids the entry, and the call is then asked about anew.
 		_, err = tx.Append(receipt.Incident, incident(receipt.Collision, entry.Request))

@@ -80,6 +80,9 @@ func (n *normalizer) shell(command, dialect string) action.Step {
 
 func (n *normalizer) file() (action.Step, error) {
 	event, c := n.event, n.call("file")
+	if event.Operation == "patch" {
+		return n.patch(c)
+	}
 	path := event.Path
 	if path == "" || strings.ContainsRune(path, 0) {
 		return action.Step{}, errors.New("a file event needs a path, with no NUL byte")
@@ -102,7 +105,7 @@ func (n *normalizer) file() (action.Step, error) {
 	case "edit":
 		files.Write(c, path, files.Edit, event.Content)
 	default:
-		return step, fmt.Errorf("the file operation %.40q is not one of read, write and edit", event.Operation)
+		return step, fmt.Errorf("the file operation %.40q is not one of read, write, edit and patch", event.Operation)
 	}
 	step.Args = append(step.Args, n.trace.Digest(event.Content))
 	return step, nil
@@ -119,6 +122,15 @@ func (n *normalizer) request() (action.Step, error) {
 	}
 	web.Judge(n.call("http"), request)
 	return n.step(event.Method, event.URL, n.trace.Digest(fmt.Sprintf("%q %q", request.Headers, event.Body))), nil
+}
+
+func (n *normalizer) patch(c *call.Call) (action.Step, error) {
+	if !files.Patch(c, n.event.Content) {
+		return action.Step{}, errors.New("the patch names no file")
+	}
+	step := n.step("patch", n.trace.Digest(n.event.Content))
+	step.Dir = c.Resolve(c.Dir)
+	return step, nil
 }
 
 // bindWhatWasRead binds the files that were read, if their content could steer or be part of anything that matters.

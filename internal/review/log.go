@@ -112,6 +112,8 @@ func settlement(says *receipt.Body) string {
 	switch {
 	case says.Authority == receipt.ByLease:
 		return "  (approved as " + id + ")"
+	case says.Authority == receipt.ByEntry:
+		return "  (the same call as " + says.About.ID() + ")"
 	case says.Authority == receipt.ByDenial:
 		return "  (denied as " + id + ")"
 	case says.Authority == receipt.ByQuarantine:

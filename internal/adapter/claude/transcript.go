@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/internal/adapter/host"
 )
 
 // TranscriptCalls returns the tool calls in a transcript record of type "assistant", as the hook
@@ -35,8 +36,8 @@ func TranscriptCalls(line []byte) ([]caveat.Event, error) {
 		if block.Type != "tool_use" {
 			continue
 		}
-		p := payload{Session: record.Session, Cwd: record.Cwd, ID: block.ID, Tool: block.Name, Input: block.Input}
-		if event, fault := p.call(); fault == nil {
+		event := caveat.Event{Adapter: Name, Actor: Name, Session: record.Session, Cwd: record.Cwd, ID: block.ID}
+		if fault := Host().Fill(&event, host.Call{Name: block.Name, Input: block.Input}, ""); fault == nil {
 			events = append(events, event)
 		} else {
 			err = errors.Join(err, fault)

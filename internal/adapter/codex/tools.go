@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/adapter/host"
 )
 
 // A toolCall is the model's request for a tool, in any of the forms that Codex has used.
@@ -42,10 +42,10 @@ func (c *toolCall) events(base caveat.Event) ([]caveat.Event, error) {
 		return builtIn(base, "shell", c.Action)
 	case "custom_tool_call":
 		if c.Name == "apply_patch" {
-			return patch(base, unquote(c.Input))
+			return patch(base, host.Unquote(c.Input))
 		}
 	case "function_call":
-		text := jsontext.Value(unquote(c.Arguments))
+		text := jsontext.Value(host.Unquote(c.Arguments))
 		name := c.Name
 		if strings.HasPrefix(c.Namespace, "mcp__") {
 			name = strings.TrimSuffix(c.Namespace, "__") + "__" + name
@@ -73,7 +73,7 @@ func builtIn(base caveat.Event, name string, text jsontext.Value) ([]caveat.Even
 	case "view_image":
 		return []caveat.Event{file(base, "read", args.Path, "")}, nil
 	}
-	if command := cmp.Or(args.Cmd, unquote(args.Command)); command != "" {
+	if command := cmp.Or(args.Cmd, host.Unquote(args.Command)); command != "" {
 		return []caveat.Event{shell(base, command)}, nil
 	}
 	var argv []string
@@ -86,17 +86,8 @@ func builtIn(base caveat.Event, name string, text jsontext.Value) ([]caveat.Even
 	return []caveat.Event{program(base, argv...)}, nil
 }
 
-// unquote returns a string's text, and "" for any other value.
-func unquote(value jsontext.Value) string {
-	text, _ := jsontext.AppendUnquote(nil, value)
-	return string(text)
-}
-
 func within(event caveat.Event, dir string) caveat.Event {
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(event.Cwd, dir)
-	}
-	event.Cwd = dir
+	event.Cwd = host.Within(event.Cwd, dir)
 	return event
 }
 
@@ -110,11 +101,7 @@ func program(event caveat.Event, argv ...string) caveat.Event {
 	if len(argv) == 3 && argv[1] == "-lc" && strings.HasSuffix(argv[0], "sh") {
 		return shell(event, argv[2])
 	}
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-	}
-	return shell(event, strings.Join(words, " "))
+	return shell(event, host.Command(argv...))
 }
 
 func file(event caveat.Event, operation, path, content string) caveat.Event {

@@ -1,10 +1,8 @@
-// Package codex reads the transcripts that Codex calls rollouts.
 package codex
 
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"path/filepath"
 
 	"github.com/go-json-experiment/json"
@@ -13,12 +11,9 @@ import (
 	"github.com/caveat-gate/caveat"
 )
 
-// Name is the adapter and actor of Codex's events.
-const Name = "codex"
-
 // TranscriptDirs returns where Codex keeps the user's transcripts.
 func TranscriptDirs(home string) []string {
-	dir := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+	dir := Host().ConfigDir(home)
 	return []string{filepath.Join(dir, "sessions"), filepath.Join(dir, "archived_sessions")}
 }
 

@@ -36,27 +36,45 @@ func (d *Document) Append(parent *Node, name string, value any) error {
 		item = string(quoted) + colon + item
 	}
 	if len(parent.children) == 0 {
+		if d.commented(parent.start, parent.end) {
+			return d.splice(parent.start+1, parent.start+1, newline+inner+item)
+		}
 		return d.splice(parent.start+1, parent.end-1, newline+inner+item+newline+outer)
 	}
+	// A comment on the last item's line stays on it, and not on the new one's.
 	end := parent.children[len(parent.children)-1].end
+	if rest := bytes.IndexAny(d.bare[end:parent.end], "\r\n"); rest > 0 && d.commented(end, end+rest) {
+		return d.splice(end, end+rest, ","+string(d.text[end:end+rest])+newline+inner+item)
+	}
 	return d.splice(end, end, ","+newline+inner+item)
 }
 
 // Remove takes a node out of its parent. It exactly undoes an Append to a parent that was not empty.
 func (d *Document) Remove(n *Node) error {
 	siblings := n.Parent.children
-	switch at := slices.Index(siblings, n); {
-	case at > 0:
-		return d.splice(siblings[at-1].end, n.end, "")
-	case len(siblings) > 1:
-		return d.splice(n.from, siblings[1].from, "")
-	default:
-		return d.splice(n.Parent.start+1, n.Parent.end-1, "")
+	from, to := n.Parent.start+1, n.Parent.end-1
+	if at := slices.Index(siblings, n); at > 0 {
+		from, to = siblings[at-1].end, n.end
+	} else if len(siblings) > 1 {
+		from, to = n.from, siblings[1].from
 	}
+	// Comments around the node stay, with their line breaks. Only the comma goes.
+	var kept []byte
+	for _, gap := range [...][2]int{{from, n.from}, {n.end, to}} {
+		for at := gap[0]; at < gap[1] && d.commented(gap[0], gap[1]); at++ {
+			if d.bare[at] != ',' {
+				kept = append(kept, d.text[at])
+			}
+		}
+	}
+	if ended := bytes.TrimRight(kept, " \t\r\n"); to == n.end && bytes.IndexAny(d.text[to:], "\r\n") == 0 {
+		kept = ended
+	}
+	return d.splice(from, to, string(kept))
 }
 
 func (d *Document) splice(from, to int, text string) error {
-	edited, err := Parse(slices.Concat(d.text[:from], []byte(text), d.text[to:]))
+	edited, err := d.syntax.Parse(slices.Concat(d.text[:from], []byte(text), d.text[to:]))
 	if err == nil {
 		*d = *edited
 	}

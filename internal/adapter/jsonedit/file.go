@@ -18,7 +18,7 @@ import (
 const maxFile = 8 << 20
 
 // Load reads a file that holds one object. A missing or blank file is an empty object.
-func Load(path string) (*Document, error) {
+func (s Syntax) Load(path string) (*Document, error) {
 	text, err := disk.Read(path, maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -26,7 +26,7 @@ func Load(path string) (*Document, error) {
 	if len(bytes.TrimSpace(bytes.TrimPrefix(text, []byte(lines.BOM)))) == 0 {
 		text = []byte("{}\n")
 	}
-	d, err := Parse(text)
+	d, err := s.Parse(text)
 	if err == nil && d.Root.Kind() != '{' {
 		err = d.Fault(d.Root, "expected a JSON object")
 	}
@@ -36,10 +36,9 @@ func Load(path string) (*Document, error) {
 	return d, nil
 }
 
-// Update applies an edit to a file, and reports whether that changed it. The file is replaced
-// whole or not at all, keeps its mode, and stays behind any symbolic link to it.
-func Update(path string, edit func(*Document) error) (changed bool, err error) {
-	d, err := Load(path)
+// Update applies an edit to a file, and reports whether that changed it.
+func (s Syntax) Update(path string, edit func(*Document) error) (changed bool, err error) {
+	d, err := s.Load(path)
 	if err != nil {
 		return false, err
 	}
@@ -50,10 +49,12 @@ func Update(path string, edit func(*Document) error) (changed bool, err error) {
 	if bytes.Equal(before, d.text) {
 		return false, nil
 	}
-	return true, replace(workspace.New(workspace.Machine{}).Resolve(path), d.text)
+	return true, Replace(path, d.text)
 }
 
-func replace(path string, text []byte) error {
+// Replace writes a file whole or not at all, keeps its mode, and stays behind any symbolic link to it.
+func Replace(path string, text []byte) error {
+	path = workspace.New(workspace.Machine{}).Resolve(path)
 	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()

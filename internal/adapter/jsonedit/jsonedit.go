@@ -15,8 +15,10 @@ import (
 
 // A Document is a JSON text. An edit replaces Root, and the nodes from before it are then void.
 type Document struct {
-	Root *Node
-	text []byte
+	Root   *Node
+	syntax Syntax
+	// bare is the text without its comments.
+	text, bare []byte
 }
 
 // A Node is one value. Its methods that only read accept nil, which stands for an absent value.
@@ -31,8 +33,12 @@ type Node struct {
 }
 
 // Parse reads a document. It refuses repeated names, since editing one of them may change nothing.
-func Parse(text []byte) (*Document, error) {
-	d := &Document{text: text}
+func Parse(text []byte) (*Document, error) { return Strict.Parse(text) }
+
+// Parse reads a document in the dialect.
+func (s Syntax) Parse(text []byte) (*Document, error) {
+	d := &Document{syntax: s, text: text, bare: s.bare(text)}
+	text = d.bare
 	body := bytes.TrimPrefix(text, []byte(lines.BOM))
 	p := parser{jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true)), text, len(text) - len(body)}
 	root, err := p.node(nil)

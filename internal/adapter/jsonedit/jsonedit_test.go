@@ -64,14 +64,14 @@ func TestUpdateKeepsLinkAndMode(t *testing.T) {
 	link, target := filepath.Join(dir, "link.json"), filepath.Join(dir, "dotfiles", "real.json")
 	must(t, os.Symlink("dotfiles/real.json", link))
 	add := func(name string) {
-		_, err := Update(link, func(d *Document) error { return d.Append(d.Root, name, true) })
+		_, err := Strict.Update(link, func(d *Document) error { return d.Append(d.Root, name, true) })
 		must(t, err)
 	}
 	add("first")
 	must(t, os.Chmod(target, 0o640))
 	add("second")
 
-	d, err := Load(target)
+	d, err := Strict.Load(target)
 	must(t, err)
 	info, err := os.Stat(target)
 	must(t, err)

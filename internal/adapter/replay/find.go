@@ -14,11 +14,7 @@ import (
 
 // UsualPaths returns those of the agents' transcript directories that exist.
 func UsualPaths(home string) ([]string, error) {
-	config, err := claude.ConfigDir(home)
-	if err != nil {
-		return nil, err
-	}
-	usual := append([]string{filepath.Join(config, "projects")}, codex.TranscriptDirs(home)...)
+	usual := append([]string{filepath.Join(claude.Host().ConfigDir(home), "projects")}, codex.TranscriptDirs(home)...)
 	found := slices.DeleteFunc(slices.Clone(usual), func(dir string) bool {
 		_, err := os.Stat(dir)
 		return err != nil

@@ -59,7 +59,7 @@ func (r *replay) receipt(batch *caveat.Batch, line []byte, place Place) bool {
 		return true
 	}
 	was := body.Decision
-	if body.Authority == receipt.ByLease || body.Authority == receipt.ByHook || body.Authority == receipt.ByDenial || body.Authority == receipt.ByPlan {
+	if body.Authority == receipt.ByLease || body.Authority == receipt.ByEntry || body.Authority == receipt.ByHook || body.Authority == receipt.ByDenial || body.Authority == receipt.ByPlan {
 		was = action.Ask // the person's answer is not the policy's
 	}
 	r.compare(was, &v, place)

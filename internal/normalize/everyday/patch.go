@@ -67,21 +67,9 @@ func patched(diff, strip string) []string {
 
 // applyPatch judges the patch tool that Codex also offers as a command, by the headers in its text.
 func applyPatch(in *pack.Invocation) {
-	text, edited := strings.Join(append(in.Expand("{args}"), in.Stdin), "\n"), ""
+	text := strings.Join(append(in.Expand("{args}"), in.Stdin), "\n")
 	if !word.Known(text) {
 		in.Partial("the files that the patch changes are not all known")
 	}
-	for line := range strings.Lines(text) {
-		switch header, name, _ := strings.Cut(strings.TrimSpace(line), ": "); header {
-		case "*** Add File":
-			files.Write(in.Call, name, files.Author, word.Derived(text))
-		case "*** Update File":
-			edited = name
-			files.Write(in.Call, name, files.Edit, word.Derived(text))
-		case "*** Move to":
-			files.Move(in.Call, edited, name)
-		case "*** Delete File":
-			files.Delete(in.Call, name, false)
-		}
-	}
+	files.Patch(in.Call, text)
 }

@@ -14,15 +14,9 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
-// hostTools are Claude Code's own tools that only look, plan or talk. What a subagent then does is judged call by call.
-const hostTools = "Agent Task AskUserQuestion EnterPlanMode ExitPlanMode Glob LS LSP Skill SlashCommand ToolSearch WebSearch TodoRead " +
-	"TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell KillBash SendMessage TeamCreate " +
-	"TeamDelete EnterWorktree ListMcpResourcesTool ReadMcpResourceTool CronList CronDelete StructuredOutput ScheduleWakeup " +
-	"ReportFindings ReadNotifications ProposeGoal RefreshMcpTools"
-
 // Judge records what a tool call does.
 func Judge(c *call.Call, event action.Event, args *member.Set, packs *pack.Library) {
-	if event.Runtime == action.RuntimeSDK && event.Server == "claude" && word.Listed(hostTools, event.Tool) {
+	if bookkeeping(&event) {
 		c.Observe(event.Tool)
 		return
 	}

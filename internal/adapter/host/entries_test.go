@@ -1,10 +1,15 @@
-package claude
+package host_test
 
 import (
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/caveat-gate/caveat/internal/adapter/claude"
+	"github.com/caveat-gate/caveat/internal/adapter/gemini"
+	"github.com/caveat-gate/caveat/internal/adapter/host"
+	"github.com/caveat-gate/caveat/internal/adapter/setup"
 )
 
 func must(t *testing.T, err error) {
@@ -14,9 +19,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func wiringOver(t *testing.T, text string) Wiring {
+func wiringOver(t *testing.T, text string) host.Wiring {
 	t.Helper()
-	w := Wiring{Binary: "/opt/my tools/caveat", Dir: "/home/dev/.caveat", Home: "/home/dev", Settings: filepath.Join(t.TempDir(), "settings.json")}
+	w := host.Wiring{Host: claude.Host(), Level: host.User, Binary: "/opt/my tools/caveat", Dir: "/home/dev/.caveat", Home: "/home/dev", Settings: filepath.Join(t.TempDir(), "settings.json")}
 	must(t, os.WriteFile(w.Settings, []byte(text), 0o600))
 	return w
 }
@@ -28,9 +33,9 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func install(t *testing.T, w Wiring) bool {
+func install(t *testing.T, w host.Wiring) bool {
 	t.Helper()
-	changed, err := w.Install()
+	changed, err := w.Host.Settings.Format.Install(w)
 	must(t, err)
 	return changed
 }
@@ -47,10 +52,10 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 		if !install(t, w) || install(t, w) {
 			t.Errorf("%q: only the first install must change the file", text)
 		}
-		if err := w.vet(w.Settings); err != nil {
+		if err := w.Host.Vet(w, w.Settings); err != nil {
 			t.Errorf("%q: %v", text, err)
 		}
-		changed, err := Uninstall(w.Settings)
+		changed, err := w.Host.Settings.Format.Uninstall(w)
 		if got := read(t, w.Settings); err != nil || !changed || got != text {
 			t.Errorf("%q came back as %q (%v)", text, got, err)
 		}
@@ -78,7 +83,7 @@ func TestInstallLeavesInvalidSettingsAlone(t *testing.T) {
 		"{\"hooks\": {\n\"ConfigChange\": 1}}": `"ConfigChange" must be an array`,
 	} {
 		w := wiringOver(t, text)
-		if _, err := w.Install(); err == nil || !strings.Contains(err.Error(), want) || read(t, w.Settings) != text {
+		if _, err := w.Host.Settings.Format.Install(w); err == nil || !strings.Contains(err.Error(), want) || read(t, w.Settings) != text {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -108,9 +113,46 @@ func TestConfigChange(t *testing.T) {
 		gate := allowing()
 		hook := gate.hook()
 		hook.Wiring = w
-		status, stdout, _ := serve(hook, strings.NewReader(`{"hook_event_name":"ConfigChange","source":"user_settings","file_path":`+quote(w.Settings)+"}"))
+		status, stdout, _ := serve(hook, strings.NewReader(`{"hook_event_name":"ConfigChange","source":"user_settings","file_path":`+host.Quote(w.Settings)+"}"))
 		if status != 0 || strings.Contains(stdout, `"decision":"block"`) != c.blocked || (len(gate.rejected) == 1) != c.blocked {
 			t.Errorf("%+v: status %d, %d on record, output %s", c, status, len(gate.rejected), stdout)
+		}
+	}
+}
+
+func TestCommentsStay(t *testing.T) {
+	for _, text := range []string{
+		"// mine\n{\n  \"theme\": \"a // b\" // dark, \"really\"\n}\n",
+		"{\r\n  /* one, two */\r\n  \"a\": 1 // last\r\n}\r\n",
+		"{\n  // nothing yet\n}\n",
+		"{\n  \"a\": 1\n  // the end\n}\n",
+	} {
+		w := wiringOver(t, text)
+		w.Host = gemini.Host()
+		if !install(t, w) || install(t, w) {
+			t.Errorf("%q: only the first install must change the file", text)
+		}
+		installed := read(t, w.Settings)
+		_, err := w.Host.Settings.Format.Uninstall(w)
+		if got := read(t, w.Settings); err != nil || strings.Join(strings.Fields(got), " ") != strings.Join(strings.Fields(text), " ") {
+			t.Errorf("%q came back as %q (%v), from:\n%s", text, got, err, installed)
+		}
+	}
+}
+
+// What an administrator is given is what doctor then accepts, whatever the path holds.
+func TestEveryFormatReadsWhatItWrites(t *testing.T) {
+	for _, h := range setup.Hosts() {
+		for _, level := range []host.Level{host.User, host.Project, host.Managed} {
+			w := wiringOver(t, "")
+			w.Host, w.Level, w.Binary = h, level, `/opt/dev's "tools";/$HOME/gate`
+			text, err := w.Format().Text(w)
+			must(t, err)
+			must(t, os.WriteFile(w.Settings, []byte(text), 0o600))
+			commands, err := w.Format().Commands(w)
+			if err != nil || commands == nil || commands[0][0] != w.Binary || !w.Format().Current(w, h.Events[0]) {
+				t.Errorf("%s, %s: read %q (%v) from:\n%s", h.Name, level, commands, err, text)
+			}
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package claude
+package host_test
 
 import (
 	"errors"
@@ -12,7 +12,12 @@ import (
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/adapter/claude"
+	"github.com/caveat-gate/caveat/internal/adapter/host"
+	"github.com/caveat-gate/caveat/internal/adapter/setup"
 )
+
+const beforeTool, afterTool, toolFailed, promptSubmitted = "PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit"
 
 // A fakeGate remembers what it is given and answers as it is told.
 type fakeGate struct {
@@ -34,13 +39,15 @@ func (g *fakeGate) Check(event caveat.Event) caveat.Verdict {
 	return g.verdict
 }
 
-func (g *fakeGate) hook() *Hook {
-	return &Hook{Open: func() (Gate, error) { return g, nil }, Deadline: time.Minute}
+func (*fakeGate) Home() string { return "/no/home" }
+
+func (g *fakeGate) hook() *host.Hook {
+	return &host.Hook{Wiring: host.Wiring{Host: claude.Host(), Level: host.User}, Open: func() (host.Gate, error) { return g, nil }, Deadline: time.Minute}
 }
 
 func allowing() *fakeGate { return &fakeGate{verdict: caveat.Verdict{Decision: action.Allow}} }
 
-func serve(h *Hook, in io.Reader) (status int, stdout, stderr string) {
+func serve(h *host.Hook, in io.Reader) (status int, stdout, stderr string) {
 	var out, diagnostics strings.Builder
 	return h.Serve(in, &out, &diagnostics), out.String(), diagnostics.String()
 }
@@ -49,7 +56,8 @@ func callOf(event, tool, input, more string) string {
 	return `{"hook_event_name":"` + event + `","session_id":"s","cwd":"/w","tool_use_id":"t","tool_name":"` + tool + `","tool_input":` + input + more + "}"
 }
 
-func TestPayloadsBecomeEvents(t *testing.T) {
+func TestClaudePayloadsBecomeEvents(t *testing.T) {
+	t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "")
 	pre := func(tool, input string) string { return callOf(beforeTool, tool, input, "") }
 	type e = caveat.Event
 	type raw = jsontext.Value
@@ -101,17 +109,17 @@ func TestAnswers(t *testing.T) {
 	}{
 		{action.Allow, "1", "default", ""},
 		{action.Warn, "0", "default", ""},
-		{action.Ask, "1", "default", permission("ask", question)},
-		{action.Ask, "1", "bypassPermissions", permission("ask", question)},
-		{action.Ask, "", "default", permission("ask", full)},
-		{action.Ask, "0", "default", permission("deny", full)},
-		{action.Ask, "1", "dontAsk", permission("deny", full)},
-		{action.Block, "1", "default", permission("deny", full)},
-		{"", "1", "default", permission("deny", full)},
+		{action.Ask, "1", "default", host.Permission("ask", question)},
+		{action.Ask, "1", "bypassPermissions", host.Permission("ask", question)},
+		{action.Ask, "", "default", host.Permission("ask", full)},
+		{action.Ask, "0", "default", host.Permission("deny", full)},
+		{action.Ask, "1", "dontAsk", host.Permission("deny", full)},
+		{action.Block, "1", "default", host.Permission("deny", full)},
+		{"", "1", "default", host.Permission("deny", full)},
 	} {
 		gate := &fakeGate{verdict: caveat.Verdict{Decision: c.decision, Reason: "This pushes.", Advice: "Wait for a1.", Approval: "a1"}}
 		hook := gate.hook()
-		hook.Attended = c.attended
+		t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", c.attended)
 		status, stdout, _ := serve(hook, strings.NewReader(callOf(beforeTool, "Bash", `{"command":"x"}`, `,"permission_mode":"`+c.mode+`"`)))
 		if status != 0 || stdout != c.want {
 			t.Errorf("%+v: status %d, got %s", c, status, stdout)
@@ -135,7 +143,7 @@ func TestBrokenPayloadsAreRefusedOnRecord(t *testing.T) {
 	} {
 		gate := allowing()
 		status, stdout, stderr := serve(gate.hook(), strings.NewReader(payload))
-		if status != Refused || stdout != "" || !strings.Contains(stderr, cause) || len(gate.rejected) != 1 {
+		if status != host.Refused || stdout != "" || !strings.Contains(stderr, cause) || len(gate.rejected) != 1 {
 			t.Errorf("%s: status %d, %d on record, output %q", payload, status, len(gate.rejected), stdout+stderr)
 		}
 	}
@@ -146,25 +154,25 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestFaultsRefuseOnlyBeforeATool(t *testing.T) {
-	faults := map[string]func(t *testing.T, h *Hook, gate *fakeGate, in *io.Reader){
-		"internal error while judging: oops": func(_ *testing.T, _ *Hook, gate *fakeGate, _ *io.Reader) {
+	faults := map[string]func(t *testing.T, h *host.Hook, gate *fakeGate, in *io.Reader){
+		"internal error while judging: oops": func(_ *testing.T, _ *host.Hook, gate *fakeGate, _ *io.Reader) {
 			gate.before = func() { panic("oops") }
 		},
-		"gave up": func(t *testing.T, h *Hook, gate *fakeGate, _ *io.Reader) {
+		"gave up": func(t *testing.T, h *host.Hook, gate *fakeGate, _ *io.Reader) {
 			h.Deadline, gate.before = 20*time.Millisecond, func() { <-t.Context().Done() }
 		},
-		"gave up waiting for the hook's input": func(t *testing.T, h *Hook, _ *fakeGate, in *io.Reader) {
+		"gave up waiting for the hook's input": func(t *testing.T, h *host.Hook, _ *fakeGate, in *io.Reader) {
 			open, writer := io.Pipe()
 			t.Cleanup(func() { writer.Close() })
 			h.Deadline, *in = 20*time.Millisecond, io.MultiReader(*in, open)
 		},
-		"limit of 64 MiB": func(_ *testing.T, _ *Hook, _ *fakeGate, in *io.Reader) { *in = endless{} },
-		"no home": func(_ *testing.T, h *Hook, _ *fakeGate, _ *io.Reader) {
-			h.Open = func() (Gate, error) { return nil, errors.New("no home") }
+		"limit of 64 MiB": func(_ *testing.T, _ *host.Hook, _ *fakeGate, in *io.Reader) { *in = endless{} },
+		"no home": func(_ *testing.T, h *host.Hook, _ *fakeGate, _ *io.Reader) {
+			h.Open = func() (host.Gate, error) { return nil, errors.New("no home") }
 		},
 	}
 	for cause, inject := range faults {
-		for event, want := range map[string]int{beforeTool: Refused, afterTool: 0, toolFailed: 0, promptSubmitted: 0} {
+		for event, want := range map[string]int{beforeTool: host.Refused, afterTool: 0, toolFailed: 0, promptSubmitted: 0} {
 			gate := allowing()
 			hook, in := gate.hook(), io.Reader(strings.NewReader(callOf(event, "Bash", `{"command":"ls"}`, "")))
 			hook.Event = event
@@ -176,17 +184,26 @@ func TestFaultsRefuseOnlyBeforeATool(t *testing.T) {
 	}
 }
 
-// Whatever arrives before a tool, the hook is silent only if the gate let a call proceed.
+// Whatever arrives before a tool, the hook gives no opinion only if the gate let a call proceed.
 func FuzzHookNeverPassesUnjudged(f *testing.F) {
 	f.Add(`"Bash"`, `{"command":"ls"}`)
 	f.Add(`"Edit"`, `{"file_path":"/a","old_string":1e999}`)
+	f.Add(`"Edit"`, `"{\"path\":\"a\",\"path\":\"b\"}"`)
+	f.Add(`"grep"`, `{"paths":[1]}`)
 	f.Add(`"mcp__"`, `{}`)
 	f.Add(`null`, `[]`)
 	f.Fuzz(func(t *testing.T, tool, input string) {
-		gate := &fakeGate{verdict: caveat.Verdict{Decision: action.Block}}
-		payload := `{"hook_event_name":"PreToolUse","tool_name":` + tool + `,"tool_input":` + input + "}"
-		if status, stdout, _ := serve(gate.hook(), strings.NewReader(payload)); status != Refused && !strings.Contains(stdout, `"deny"`) {
-			t.Errorf("status %d, output %q", status, stdout)
+		for _, h := range setup.Hosts() {
+			for _, payload := range []string{
+				`{"tool_name":` + tool + `,"tool_input":` + input + "}", `{"sessionId":"s","toolName":` + tool + `,"toolArgs":` + input + "}",
+				`{"input":{"tool":` + tool + `},"output":{"args":` + input + "}}",
+			} {
+				hook := (&fakeGate{verdict: caveat.Verdict{Decision: action.Block}}).hook()
+				hook.Host, hook.Event = h, h.Events[0].Name
+				if status, stdout, _ := serve(hook, strings.NewReader(payload)); status != host.Refused && !strings.Contains(stdout, `"deny"`) {
+					t.Errorf("%s, %s: status %d, output %q", h.Name, payload, status, stdout)
+				}
+			}
 		}
 	})
 }

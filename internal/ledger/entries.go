@@ -1,0 +1,108 @@
+package ledger
+
+import (
+	"bytes"
+	"strings"
+	"time"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/lease"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A host may run the gate more than once for one call: from the user's settings and a project's, or from
+// another host's settings. The first entry spends the lease or puts the question, and the others follow it.
+// That entry judges every later call anew, so following it never lets an act run twice.
+
+const (
+	// entriesApart is the most time between two entries' turns, which is a host's time-out for one hook.
+	entriesApart = 30 * time.Second
+	// entriesLookBack bounds the receipts that other sessions may have written between them.
+	entriesLookBack = 1 << 20
+)
+
+// followEntry lets a held call pass if another entry of its host has just dealt with it, and reports whether it did.
+// open is the call's own request, or nil.
+func followEntry(log *store.Log, call *receipt.Body, open *lease.Entry) bool {
+	if call.Adapter == "" || open != nil && open.State != lease.Pending {
+		return false
+	}
+	needle, searched := member("adapter", call.Adapter), 0
+	for line, err := range log.Backward() {
+		if searched += len(line.Text); err != nil || searched > entriesLookBack {
+			break
+		}
+		if !bytes.Contains(line.Text, needle) {
+			continue
+		}
+		first, err := line.Decode()
+		if err != nil || time.Since(first.Says.Time).Abs() > entriesApart {
+			break
+		}
+		says := first.Says
+		switch {
+		case says.Session != call.Session || says.Actor != call.Actor:
+		case first.Kind == receipt.Closure && says.Call == call.Call:
+			return false
+		case first.Kind != receipt.Call || !sameCall(says, call):
+		case says.Entry == call.Entry:
+			return false
+		// A host that asks turn by turn comes to the next entry only after a yes.
+		case says.Authority == receipt.ByLease, says.Decision == action.Ask && says.Occasion != "" && says.Occasion == call.Occasion:
+			call.Decision, call.Authority, call.Request, call.About = action.Allow, receipt.ByEntry, RequestOf(first), first.Ref
+			return true
+		}
+	}
+	return false
+}
+
+// sameCall also matches a command that the host has reported again as the patch which it holds.
+func sameCall(first, second *receipt.Body) bool {
+	respelt := strings.HasSuffix(second.Entry, "patch") && first.Call == second.Call && first.EffectKey == second.EffectKey
+	return first.Policy == second.Policy && first.Workspace == second.Workspace && (first.Fingerprint == second.Fingerprint || respelt)
+}
+
+// A Trace is the latest that one of a host's entries has put on record.
+type Trace struct {
+	Call, Result, Prompt, Misshapen time.Time
+}
+
+// tracesLookBack spans about a hundred thousand receipts.
+const tracesLookBack = 256 << 20
+
+// Traces returns the trace of each entry of each adapter, from the later part of the log.
+func (l *Ledger) Traces() (map[[2]string]*Trace, error) {
+	traces, searched := map[[2]string]*Trace{}, 0
+	err := l.store.Read(func(log *store.Log) error {
+		for line, err := range log.Backward() {
+			if searched += len(line.Text); err != nil || searched > tracesLookBack {
+				return err
+			}
+			key := [2]string{string(text(line.Text, `"adapter":"`)), string(text(line.Text, `"entry":"`))}
+			if traces[key] == nil {
+				traces[key] = &Trace{}
+			}
+			if latest := traces[key].slot(line.Text); latest != nil && latest.IsZero() {
+				// A damaged time leaves the slot to an earlier receipt.
+				*latest, _ = time.Parse(time.RFC3339, string(text(line.Text, `"time":"`)))
+			}
+		}
+		return nil
+	})
+	return traces, err
+}
+
+func (t *Trace) slot(line []byte) *time.Time {
+	switch kind := receipt.KindOf(line); {
+	case kind != receipt.Incident && string(text(line, `"incident":"`)) == receipt.Degradation:
+		return &t.Misshapen
+	case kind == receipt.Call && !bytes.Contains(line, []byte(`"fault":true`)):
+		return &t.Call
+	case kind == receipt.Closure:
+		return &t.Result
+	case kind == receipt.Prompt:
+		return &t.Prompt
+	}
+	return nil
+}
