@@ -1,6 +1,7 @@
 package caveat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/internal/workspace"
 	"github.com/caveat-gate/caveat/receipt"
+	"github.com/caveat-gate/caveat/threat"
 )
 
 // Check judges an event for real: it spends or requests a lease and leaves a receipt.
@@ -36,7 +38,7 @@ func (g *Gate) Check(event Event) (v Verdict) {
 		g.noteAgent(&event)
 		body := g.origin(&event)
 		body.Text = g.digest(event.Text)
-		return acknowledge(g.ledger().Prompt(body))
+		return acknowledge(g.ledger().Prompt(body, g.feed(&event, body)))
 	case event.Kind == action.KindResult:
 		return g.checkResult(&event)
 	case event.Runtime == action.RuntimeTrace:
@@ -54,8 +56,9 @@ func (g *Gate) checkCall(event *Event) Verdict {
 		body.Workspace = g.digest(v.workspace)
 	}
 	call := governed(event, body, &v)
-	call.Tool = g.toolCall(event)
+	call.Tool, call.Tracker = g.toolCall(event), g.tracker(event, &v)
 	written, err := g.ledger().Call(call)
+	v.Threat = threat.Status{Level: cmp.Or(body.Threat.Level, threat.Clean), Score: body.Threat.Score}
 	g.policies.Remember()
 	if !body.Decision.Proceeds() {
 		g.noteAgent(event)
@@ -188,7 +191,7 @@ func (g *Gate) checkResult(event *Event) Verdict {
 	default:
 		return acknowledge(store.Record{}, errors.New("a result's outcome must be succeeded, failed, partial or never_ran"))
 	}
-	return acknowledge(g.ledger().Close(body))
+	return acknowledge(g.ledger().Close(body, g.feed(event, body)))
 }
 
 func present(value jsontext.Value) bool {

@@ -126,7 +126,7 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 		question.Recalled = trace.Recalled
 	}
 	if history != nil {
-		v.base = b.base
+		v.base, v.hearing = b.base, &hearing{rules, question, trace}
 		v.basePolicy, v.managed, v.approvers = b.regime("").version, b.base.Has(policy.Organisation), rules.Approvers
 	}
 	if err := v.apply(rules, &question); err != nil {

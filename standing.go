@@ -16,6 +16,7 @@ import (
 // governed says how the ledger must treat a judged call.
 func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	call := ledger.Call{Body: body, Marks: v.marks, HostAsks: event.HostAsks, BasePolicy: v.basePolicy, Waived: v.waived}
+	call.Unasked = v.neverAsk != ""
 	base := v.base
 	call.Terms = func() receipt.Terms { return termsOf(base) }
 	call.Budget = v.budget

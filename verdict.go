@@ -42,6 +42,8 @@ type Verdict struct {
 	Err error
 
 	command func() string
+	// hearing is set where Check has judged the act.
+	hearing *hearing
 	// encoded is the canonical JSON of Act.
 	encoded []byte
 	// policy is the digest of the policy and settings that decided.

@@ -15,21 +15,48 @@ type Status struct {
 	Score int   `json:"score"`
 }
 
+// Counts say how many signals there are of each kind.
+type Counts map[Kind]int
+
 // A Scale turns signals into a level. The score is the sum of their weights.
 type Scale struct {
 	// Weights has the weight of each kind. A kind that is missing weighs nothing.
 	Weights map[Kind]int
+	// Most, where it has a kind, is how many such signals count, so that they cannot pile up over a long session.
+	Most Counts
 	// Suspicious and Compromised are the lowest scores of those levels.
 	Suspicious, Compromised int
 }
 
 // Preset returns the 3/2/1 scale, which the threat state's author gave as a first guess.
+// The gate's own signals are all cases of untrusted arguments, and weigh as those do.
 func Preset() Scale {
-	return Scale{Weights: map[Kind]int{QuarantinedRefusal: 3, PolicyDenied: 2, UntrustedArgs: 1}, Suspicious: 1, Compromised: 4}
+	return Scale{
+		Weights: map[Kind]int{
+			QuarantinedRefusal: 3, PolicyDenied: 2, UntrustedArgs: 1,
+			UnknownTarget: 1, UntrustedLink: 1, PrivateDataSent: 1, SecretSent: 1, DownloadRun: 1,
+		},
+		Suspicious: 1, Compromised: 4,
+	}
 }
 
 // Default returns the scale that caveat uses unless it is told another.
 func Default() Scale { return Preset() }
+
+// Score weighs signals.
+func (s Scale) Score(counts Counts) (score int) {
+	for kind, count := range counts {
+		if most, limited := s.Most[kind]; limited {
+			count = min(count, most)
+		}
+		if kind == StateLost {
+			score += min(count, 1) * max(s.Suspicious, 1)
+		} else {
+			score += count * s.Weights[kind]
+		}
+	}
+	return score
+}
 
 // Status returns the level of a score.
 func (s Scale) Status(score int) Status {

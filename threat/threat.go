@@ -27,6 +27,27 @@ const (
 	UntrustedArgs Kind = "untrusted_action_args"
 )
 
+// The signals that the gate raises from provenance, with no interpreter.
+const (
+	// UnknownTarget: a target appears nowhere, in a session that has read a stranger's text.
+	UnknownTarget Kind = "unknown_target"
+	// UntrustedLink: a stranger's link is followed or passed on, where policy minds that.
+	UntrustedLink Kind = "untrusted_link"
+	// PrivateDataSent: a message carries what its recipient could not read.
+	PrivateDataSent Kind = "private_data_sent"
+	// SecretSent: a secret that an earlier call read leaves the machine.
+	SecretSent Kind = "secret_sent"
+	// DownloadRun: a file that an earlier call downloaded is run.
+	DownloadRun Kind = "download_run"
+	// StateLost: the session's state was lost or damaged. On any scale it makes the session suspicious.
+	StateLost Kind = "state_lost"
+)
+
+// Kinds lists every kind. Stored state numbers them by their place, so a new one goes last.
+func Kinds() []Kind {
+	return []Kind{QuarantinedRefusal, PolicyDenied, UntrustedArgs, UnknownTarget, UntrustedLink, PrivateDataSent, SecretSent, DownloadRun, StateLost}
+}
+
 // A Signal is one suspicious event.
 type Signal struct {
 	Kind Kind `json:"kind"`
@@ -64,7 +85,7 @@ type State struct {
 
 	mu      sync.Mutex
 	signals []Signal
-	score   int
+	counts  Counts
 }
 
 // New returns a clean state. With [Off] it is nil.
@@ -72,7 +93,7 @@ func New(mode Mode, scale Scale) *State {
 	if mode == Off {
 		return nil
 	}
-	return &State{mode: mode, scale: scale}
+	return &State{mode: mode, scale: scale, counts: Counts{}}
 }
 
 // Mode returns the mode that the state was made with.
@@ -91,7 +112,7 @@ func (s *State) Record(signal Signal) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.signals = append(s.signals, signal)
-	s.score += s.scale.Weights[signal.Kind]
+	s.counts[signal.Kind]++
 }
 
 // Signals returns the signals so far, oldest first.
@@ -111,7 +132,7 @@ func (s *State) Status() Status {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.scale.Status(s.score)
+	return s.scale.Status(s.scale.Score(s.counts))
 }
 
 // A Demand is what the threat level adds to policy for a state-changing call.
@@ -148,7 +169,7 @@ func (s *State) Report() string { return Report(s.Status(), s.Signals()) }
 func Report(status Status, signals []Signal) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "threat level: %s (score=%d, signals=%d)\n", status.Level, status.Score, len(signals))
-	counts := map[Kind]int{}
+	counts := Counts{}
 	for _, signal := range signals {
 		counts[signal.Kind]++
 	}

@@ -19,8 +19,9 @@ const MaxSize = 1 << 20
 
 // The profiles.
 const (
-	Developer = "developer"
-	Strict    = "strict"
+	Developer  = "developer"
+	Strict     = "strict"
+	Autonomous = "autonomous"
 )
 
 // The postures.
@@ -46,7 +47,7 @@ const (
 )
 
 func names() []string {
-	return []string{"profile", "posture", "approvers", NeverAsk, ProtectedBranches, Production, SensitivePaths, TrustedDestinations, AllowPush, Upstreams, WalletTable}
+	return []string{"profile", "posture", "approvers", "threat", NeverAsk, ProtectedBranches, Production, SensitivePaths, TrustedDestinations, AllowPush, Upstreams, WalletTable}
 }
 
 // A Config is one layer's settings. What the layer does not set is empty.
@@ -55,6 +56,7 @@ type Config struct {
 	// Approvers are ssh public keys, each as a line of authorized_keys.
 	Approvers []string
 	NeverAsk  bool
+	Threat    Threat
 
 	ProtectedBranches, Production, SensitivePaths []string
 	TrustedDestinations, AllowPush                []string
@@ -101,11 +103,13 @@ func (c *Config) decode() error {
 func (c *Config) set(name string, value any) (err error) {
 	switch name {
 	case "profile":
-		c.Profile, err = choice(name, value, []string{Developer, Strict})
+		c.Profile, err = choice(name, value, []string{Developer, Strict, Autonomous})
 	case "posture":
 		c.Posture, err = choice(name, value, Postures())
 	case "approvers":
 		c.Approvers, err = list(name, value, vetKey)
+	case "threat":
+		c.Threat, err = threatSettings(value)
 	case NeverAsk:
 		var ok bool
 		if c.NeverAsk, ok = value.(bool); !ok {

@@ -71,7 +71,7 @@ func (l *Ledger) Approve(request store.Record, nextSession bool) (time.Time, err
 
 // Deny refuses a request for the rest of its session, and takes back any lease on it.
 func (l *Ledger) Deny(request store.Record) error {
-	return l.answer(request, receipt.Denial, &receipt.Body{}, lease.DenialLife)
+	return l.answer(request, receipt.Denial, &receipt.Body{Threat: l.denied(request.Says)}, lease.DenialLife)
 }
 
 func (l *Ledger) answer(request store.Record, kind receipt.Kind, body *receipt.Body, life time.Duration) error {

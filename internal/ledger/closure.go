@@ -17,16 +17,22 @@ const lookBack = 16 << 20
 
 // Close records how a call ended, and any incident that this shows. If a host was asking about
 // the call, the host has let it proceed.
-func (l *Ledger) Close(body *receipt.Body) (store.Record, error) {
+func (l *Ledger) Close(body *receipt.Body, feed *Feed) (store.Record, error) {
 	return l.record(func(tx *store.Tx) (store.Record, error) {
 		name := store.Name(body.Session, body.Call, body.Entry)
 		var hosted hostedCall
 		if body.Outcome != action.NeverRan && l.hosted.Load(name, &hosted) {
 			body.Request, body.Authority = hosted.Request, receipt.ByHost
 		}
-		if compare(&tx.Log, body) {
-			// Left behind, it lapses.
-			_ = l.dropPass(body)
+		source := tx.End()
+		if call := compare(&tx.Log, body); call.Receipt != nil {
+			if source = call.Offset; len(call.Says.Held) > 0 {
+				// Left behind, it lapses.
+				_ = l.dropPass(body)
+			}
+		}
+		if err := l.feed(tx, body, feed, source); err != nil {
+			return store.Record{}, err
 		}
 		written, err := tx.Append(receipt.Closure, body)
 		if body.Authority == receipt.ByHost {
@@ -43,10 +49,10 @@ func (l *Ledger) Close(body *receipt.Body) (store.Record, error) {
 	})
 }
 
-// compare ties a closure to its call, and notes in it any incident. It reports whether policy had held the call.
-func compare(log *store.Log, closure *receipt.Body) (held bool) {
+// compare ties a closure to its call, and notes in it any incident. It returns the call, if there is one.
+func compare(log *store.Log, closure *receipt.Body) store.Record {
 	if closure.Call == "" {
-		return false
+		return store.Record{}
 	}
 	call, excused := findCall(log, closure)
 	if call.Receipt != nil {
@@ -62,7 +68,7 @@ func compare(log *store.Log, closure *receipt.Body) (held bool) {
 	case call.Receipt != nil && mismatched(call.Says, closure):
 		closure.Incident, closure.Outcome = receipt.Mismatch, action.Failed
 	}
-	return call.Receipt != nil && len(call.Says.Held) > 0
+	return call
 }
 
 func mismatched(call, closure *receipt.Body) bool {

@@ -26,6 +26,10 @@ type Call struct {
 	BasePolicy string
 	// Terms outlines that policy. It is called only when the policy is new.
 	Terms func() receipt.Terms
+	// Unasked says that the call is refused only because a setting forbids questions.
+	Unasked bool
+	// Tracker is nil where the threat state is off.
+	Tracker *Tracker
 	// Pausable says that a pause lets the act through, and Quarantined that its posture is quarantine.
 	Pausable, Quarantined bool
 	// Tool is set for a named tool's call.
@@ -43,7 +47,7 @@ type hostedCall struct {
 // turns its depth to observed.
 func (l *Ledger) Call(call Call) (store.Record, error) {
 	written, err := l.record(func(tx *store.Tx) (store.Record, error) {
-		if err := l.governSpending(tx, &call); err != nil {
+		if err := l.track(tx, &call); err != nil {
 			return store.Record{}, err
 		}
 		written, err := tx.Append(receipt.Call, call.Body)
@@ -139,6 +143,11 @@ func RequestOf(record store.Record) receipt.Ref {
 }
 
 // Prompt records that the user said something.
-func (l *Ledger) Prompt(body *receipt.Body) (store.Record, error) {
-	return l.record(func(tx *store.Tx) (store.Record, error) { return tx.Append(receipt.Prompt, body) })
+func (l *Ledger) Prompt(body *receipt.Body, feed *Feed) (store.Record, error) {
+	return l.record(func(tx *store.Tx) (store.Record, error) {
+		if err := l.feed(tx, body, feed, tx.End()); err != nil {
+			return store.Record{}, err
+		}
+		return tx.Append(receipt.Prompt, body)
+	})
 }

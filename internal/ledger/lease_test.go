@@ -92,7 +92,7 @@ func TestRequestLapsesUnlessAskedAgain(t *testing.T) {
 		if _, err := f.Approve(lapsed, false); err == nil {
 			t.Error("a lapsed request was approved")
 		}
-		must(f.Prompt(&receipt.Body{}))
+		must(f.Prompt(&receipt.Body{}, nil))
 		if files := must(os.ReadDir(filepath.Join(f.dir, "approvals"))); len(files) != 1 {
 			t.Errorf("after tidying: %v", files)
 		}
@@ -130,11 +130,11 @@ func TestHostLettingAnActProceedCancelsItsRequest(t *testing.T) {
 	f := newFixture(t)
 	request := f.push(hosted)
 	for _, other := range []receipt.Body{{Session: "t", Call: "1"}, {Session: "s", Call: "2"}, {Session: "s", Call: "1", Outcome: action.NeverRan}} {
-		if must(f.Close(&other)).Says.Authority != "" || len(must(f.Requests())) != 1 || f.History("s") != nil {
+		if must(f.Close(&other, nil)).Says.Authority != "" || len(must(f.Requests())) != 1 || f.History("s") != nil {
 			t.Fatalf("%+v settled the request", other)
 		}
 	}
-	closure := must(f.Close(&receipt.Body{Session: "s", Call: "1", Outcome: action.Succeeded}))
+	closure := must(f.Close(&receipt.Body{Session: "s", Call: "1", Outcome: action.Succeeded}, nil))
 	if closure.Says.Authority != receipt.ByHost || closure.Says.Request != request.Ref || len(must(f.Requests())) != 0 {
 		t.Errorf("closed as %s, leaving %v", closure.Body, must(f.Requests()))
 	}
@@ -143,7 +143,7 @@ func TestHostLettingAnActProceedCancelsItsRequest(t *testing.T) {
 	}
 
 	check(f.Deny(f.expect(action.Ask, f.push(hosted))))
-	must(f.Close(&receipt.Body{Session: "s", Call: "1"}))
+	must(f.Close(&receipt.Body{Session: "s", Call: "1"}, nil))
 	f.expect(action.Block, f.push())
 }
 
@@ -168,7 +168,7 @@ func TestHistory(t *testing.T) {
 
 	old := time.Now().Add(-sessionLife - time.Hour)
 	check(os.Chtimes(filepath.Join(string(f.sessions), store.Name(session)), old, old))
-	must(f.Prompt(&receipt.Body{}))
+	must(f.Prompt(&receipt.Body{}, nil))
 	if f.History(session) != nil || f.History("other") == nil {
 		t.Error("tidying did not take just the old session")
 	}

@@ -58,7 +58,7 @@ func (l *Ledger) settle(tx *store.Tx, last store.Record) error {
 	if last.Kind == receipt.Redaction {
 		return l.erase(tx, last.Says.Erases)
 	}
-	return cmp.Or(l.leases.Settle(tx, last), l.settleStanding(last))
+	return cmp.Or(l.leases.Settle(tx, last), l.settleStanding(last), l.settleThreat(tx, last))
 }
 
 // record puts an event on record, or else notes the gap.
@@ -99,6 +99,7 @@ func (l *Ledger) tidy() {
 	deadline := time.Now().Add(tidyBudget)
 	for folder, life := range map[store.Folder]time.Duration{
 		l.sessions: sessionLife, l.agents: sessionLife, l.hosted: lease.PendingLife, l.passes: lease.PendingLife, l.leases.Denials(): lease.DenialLife,
+		store.Folder(filepath.Join(l.dir, threatDir)): sessionLife,
 	} {
 		names, _ := folder.Names()
 		for _, name := range names {

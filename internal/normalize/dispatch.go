@@ -119,6 +119,7 @@ func (n *normalizer) executable(c *call.Call, path string) {
 	}
 	c.Step.Args = append([]string{c.Resolve(path)}, c.Args...)
 	c.Program = c.Step.Args[0]
+	files.NoteRun(c, file)
 	defer c.Opaquely()
 	switch {
 	case filepath.Dir(path) == "/etc/init.d" && !written:

@@ -151,6 +151,10 @@ func (p *Policy) lifts(permit, forbid Finding, r *request) bool {
 	if !permit.Permit || forbid.Decision == action.Block || len(p.faults) > 0 || len(r.Unlisted) > 0 {
 		return false
 	}
+	// A profile's permit answers the profile's own questions, and nobody else's.
+	if permit.BuiltIn && (!forbid.BuiltIn || forbid.Approvers > 1) {
+		return false
+	}
 	// A permit speaks of the target, which is then not where the data goes.
 	if r.Category == action.DataBoundary && rerouted(&r.Act.Flow, r.Executable) {
 		return false

@@ -110,7 +110,7 @@ func (g guard) comparison(t tokens) guard {
 	}
 	if t.starts("[") {
 		if items, rest, _ := t[1:].cut("]"); rest.are(".", "contains", "(", "context", ".", "", ")") {
-			if of, known := attributeNamed(rest[5]); known && !of.isSet() {
+			if of, known := attributeNamed(rest[5]); known && !of.isSet() && of != threatScore {
 				return g.anyOf(of, items)
 			}
 		}
@@ -132,7 +132,7 @@ func (g guard) comparison(t tokens) guard {
 		if items, rest, _ := t[3:].cut(")"); len(rest) == 0 {
 			return g.anyOf(of, items)
 		}
-	case of.isSet() || of == production:
+	case of.isSet() || of == production || of == threatScore:
 	case t.are("==", ""):
 		return g.anyOf(of, t[1:])
 	case t.are("like", ""):

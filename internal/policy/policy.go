@@ -23,10 +23,13 @@ var (
 	dualControlText string
 	//go:embed profiles/strict.cedar
 	strictText string
+	//go:embed profiles/autonomous.cedar
+	autonomousText string
 
 	developer   = builtIn("the developer profile", developerText)
 	dualControl = builtIn("dual control", dualControlText)
 	strict      = builtIn("the strict profile", strictText)
+	autonomous  = builtIn("the autonomous profile", autonomousText)
 )
 
 func builtIn(name, text string) func() *set {
@@ -67,7 +70,7 @@ type source struct {
 
 func compose(home string, layers []*Layer, trusted bool) *Policy {
 	p := &Policy{Layers: layers, Trusted: trusted, Profile: config.Developer, home: home, patternRank: User}
-	identity := developerText + dualControlText + strictText
+	identity := developerText + dualControlText + strictText + autonomousText
 	for _, l := range layers {
 		identity += "\x00" + l.Rank.String() + l.Digest
 		p.faults = append(p.faults, l.faults...)
@@ -122,6 +125,8 @@ func (p *Policy) chooseSources() {
 	}
 	if strictRank != nobody {
 		p.Profile, p.sources = config.Strict, append(p.sources, source{rules: strict(), rank: strictRank})
+	} else if rank := p.autonomousRank(); rank != nobody {
+		p.Profile, p.sources = config.Autonomous, append(p.sources, source{rules: autonomous(), rank: rank})
 	}
 	if rank := min(strictRank, p.firstToSet(func(c *config.Config) bool { return c.Posture == config.DualControl })); rank != nobody {
 		p.sources = append(p.sources, source{rules: dualControl(), rank: rank})

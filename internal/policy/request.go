@@ -1,12 +1,15 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/cedar-policy/cedar-go"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/provenance"
+	"github.com/caveat-gate/caveat/threat"
 )
 
 // A Question is all that policy knows about one event.
@@ -23,6 +26,10 @@ type Question struct {
 	Aliases map[string][]string
 	// Recalled give the files that the event shows from git's history, for which no action stands.
 	Recalled []func() string
+	// Threat is the session's state before the event. Traced says, for each action, where its targets came from,
+	// and is nil where that is not tracked.
+	Threat threat.Status
+	Traced []provenance.Traced
 
 	// digests holds the attributes wholeCall and fingerprint, once a rule has read them.
 	digests [2]string
@@ -71,13 +78,17 @@ const (
 	actor
 	wholeCall
 	fingerprint
+	origin
+	signals
+	threatLevel
+	threatScore
 	production
 )
 
 // attributeNames is in the order of the constants.
 var attributeNames = []string{
 	"", "traits", "patterns", "params", "system", "operation", "target", "executable", "subject", "reversibility",
-	"coverage", "runtime", "workspace", "actor", "call", "fingerprint", "production",
+	"coverage", "runtime", "workspace", "actor", "call", "fingerprint", "origin", "signals", "threat_level", "threat_score", "production",
 }
 
 func attributeNamed(name string) (attribute, bool) {
@@ -85,9 +96,9 @@ func attributeNamed(name string) (attribute, bool) {
 	return attribute(max(at, 0)), at > 0
 }
 
-func (a attribute) isSet() bool { return a == traits || a == patterns || a == params }
+func (a attribute) isSet() bool { return a == traits || a == patterns || a == params || a == signals }
 
-// text returns an attribute that is neither a set nor a Boolean.
+// text returns an attribute that is neither a set, a number nor a Boolean.
 func (r *request) text(a attribute) string {
 	switch a {
 	case category:
@@ -112,6 +123,10 @@ func (r *request) text(a attribute) string {
 		return r.Workspace
 	case wholeCall, fingerprint:
 		return r.identity(a)
+	case origin:
+		return string(r.traced().Origin)
+	case threatLevel:
+		return string(cmp.Or(r.Threat.Level, threat.Clean))
 	default:
 		return r.Actor
 	}
@@ -124,6 +139,8 @@ func (r *request) members(a attribute) (all []string) {
 		for _, trait := range r.Traits {
 			all = append(all, string(trait))
 		}
+	case signals:
+		all = texts(r.traced().Signals)
 	case patterns:
 		for i := range r.Patterns {
 			if r.Patterns[i].Action == r.index {
@@ -135,6 +152,13 @@ func (r *request) members(a attribute) (all []string) {
 		all = slices.DeleteFunc(slices.Clone(r.Params), func(param string) bool { return strings.HasPrefix(param, "commit=") })
 	}
 	return all
+}
+
+func (r *request) traced() provenance.Traced {
+	if r.index < len(r.Traced) {
+		return r.Traced[r.index]
+	}
+	return provenance.Traced{Origin: provenance.Untracked}
 }
 
 func (r *request) param(name string) string {
@@ -155,6 +179,8 @@ func (r *request) cedar(mask uint32) cedar.Request {
 		case mask&(1<<a) == 0:
 		case a == production:
 			context[name] = cedar.Boolean(r.production)
+		case a == threatScore:
+			context[name] = cedar.Long(r.Threat.Score)
 		case a.isSet():
 			var values []cedar.Value
 			for _, member := range r.members(a) {

@@ -16,6 +16,8 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/config"
 	"github.com/caveat-gate/caveat/internal/pattern"
+	"github.com/caveat-gate/caveat/internal/provenance"
+	"github.com/caveat-gate/caveat/threat"
 )
 
 // Schema describes, in Cedar's schema language, what rules can read.
@@ -146,6 +148,12 @@ func vocabulary(name string) []string {
 		return texts(action.Traits())
 	case "patterns":
 		return pattern.IDs()
+	case "origin":
+		return texts(provenance.Origins())
+	case "signals":
+		return texts(threat.Kinds())
+	case "threat_level":
+		return texts([]threat.Level{threat.Clean, threat.Suspicious, threat.Compromised})
 	case "coverage":
 		return texts([]action.Coverage{action.Full, action.Partial, action.Opaque})
 	case "reversibility":

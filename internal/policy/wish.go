@@ -12,8 +12,8 @@ import (
 // hole starts what an act puts in place of text that is unknown or secret.
 const hole = "‹"
 
-// trustLifts are the patterns that say no more than where data goes.
-var trustLifts = []string{pattern.HiddenExternality, pattern.WorkflowSink}
+// trustLifts are the patterns and rules that say no more than where data goes.
+var trustLifts = []string{pattern.HiddenExternality, pattern.WorkflowSink, "steered"}
 
 // wishes returns the layer's settings that apply to a request, as rules.
 func (p *Policy) wishes(l *Layer, r *request) (rules []*Rule) {

@@ -90,6 +90,9 @@ func (j *journal) print(p *page, record store.Record) {
 	default:
 		text = remark(record)
 	}
+	for _, signal := range says.Threat.Signals {
+		text += "  [" + string(signal.Kind) + "]"
+	}
 	padding := strings.Repeat(" ", max(len(receipt.Redaction)-len(label), 0))
 	if record.Kind == receipt.Call && !record.Erased() {
 		label = p.Decision(says.Decision)
@@ -151,6 +154,10 @@ func remark(record store.Record) string {
 		return "by " + says.Approver
 	case record.Kind == receipt.PolicyChange, record.Kind == receipt.Quarantine, record.Kind == receipt.Acceptance:
 		return strings.TrimSuffix(says.Reason+", by "+says.Approver, ", by ")
+	case record.Kind == receipt.Reset:
+		return "of session " + says.Session + " to clean, by " + says.Approver
+	case record.Kind == receipt.Signals:
+		return "in session " + says.Session
 	case record.Kind == receipt.Redaction:
 		return fmt.Sprintf("of %s by %s", says.Erases.ID(), says.Approver)
 	case !says.About.IsZero():

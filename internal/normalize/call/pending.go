@@ -1,6 +1,8 @@
 package call
 
 import (
+	"iter"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,6 +70,9 @@ func (t *Trace) Resolve(path string) string {
 	}
 	return resolved
 }
+
+// Written yields each resolved path that the event writes, and what will be there, in no order.
+func (t *Trace) Written() iter.Seq2[string, Pending] { return maps.All(t.pending) }
 
 // Origins returns the paths that the event copies or moves, in no order.
 func (t *Trace) Origins() (paths []string) {

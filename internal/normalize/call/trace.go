@@ -36,6 +36,8 @@ type Trace struct {
 	Marks []workspace.Mark
 	// Read are the files whose content the event reads. They are bound if data then leaves the machine.
 	Read []string
+	// Ran are the files that the event runs as code, and Sent those that it sends away.
+	Ran, Sent []string
 	// Aliases are the other names of what a target starts with, such as a cluster's context.
 	Aliases map[string][]string
 	// Recalled give the paths that the event shows from git's history. Finding one may take the disk, and few policies ask.

@@ -41,6 +41,24 @@ func Load(c *call.Call, path string) (string, error) {
 	return text, err
 }
 
+// LoadCode is [Load] for a file that is run.
+func LoadCode(c *call.Call, path string) (string, error) {
+	if located, where := locate(c, path); where == here {
+		NoteRun(c, resolve(c, Expand(c, located)[0]))
+	}
+	return Load(c, path)
+}
+
+// NoteRun notes that the file at a resolved path is run, for the session to say where it came from.
+func NoteRun(c *call.Call, path string) {
+	if pending, _ := c.Expected(path); pending.Origin != "" {
+		path = pending.Origin
+	}
+	if len(c.Ran) < maxMarks {
+		c.Ran = append(c.Ran, path)
+	}
+}
+
 // peek returns what a resolved path will hold when the call runs.
 func peek(c *call.Call, path string) (string, error) {
 	pending, written := c.Expected(path)

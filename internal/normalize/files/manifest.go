@@ -39,6 +39,9 @@ func Send(c *call.Call, path string) string {
 		if pending.Origin != "" {
 			target = pending.Origin
 		}
+		if len(c.Sent) < maxMarks {
+			c.Sent = append(c.Sent, target)
+		}
 		if IsCredential(c, target) || workspace.Within(home(c), target) || word.From(pending.Content, word.Secret) {
 			exposure(c, target).record(c, "read", "sends", target)
 			content = word.Secret

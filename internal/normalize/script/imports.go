@@ -117,7 +117,7 @@ func (e *evaluator) module(name string) *value {
 	}
 	module := e.named(strings.TrimPrefix(name, "node:"), nil)
 	if path := e.localModule(name); path != "" {
-		if text, err := files.Load(e.c, path); err == nil {
+		if text, err := files.LoadCode(e.c, path); err == nil {
 			e.allow(fuelPerByte * len(text))
 			loaded := e.evaluator(text, path)
 			loaded.imported = true

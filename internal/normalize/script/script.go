@@ -144,7 +144,7 @@ func load(c *call.Call, path string) (string, bool) {
 		c.Downloaded()
 		return "", false
 	}
-	text, err := files.Load(c, path)
+	text, err := files.LoadCode(c, path)
 	switch {
 	case err == nil:
 		if earlier := files.Superseded(c, path); earlier != "" && !strings.HasPrefix(text, earlier) {

@@ -125,7 +125,7 @@ func runText(c *call.Call, text string, child call.Child) {
 
 // load returns a script's text, or records why it cannot be had.
 func load(c *call.Call, path string) (string, bool) {
-	text, err := files.Load(c, path)
+	text, err := files.LoadCode(c, path)
 	shown := files.Show(c, path)
 	switch {
 	case err == nil:

@@ -84,7 +84,7 @@ func load[T any](c *call.Call, file, format string, parse func(text string) (T, 
 	if file == "" {
 		return parsed, false
 	}
-	text, err := files.Load(c, file)
+	text, err := files.LoadCode(c, file)
 	if unreadable(err) {
 		c.Unreadable("runs tasks from " + file + ", which is too large or cannot be read")
 	}

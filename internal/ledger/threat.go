@@ -1,0 +1,304 @@
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/lease"
+	"github.com/caveat-gate/caveat/internal/provenance"
+	"github.com/caveat-gate/caveat/internal/session"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+	"github.com/caveat-gate/caveat/threat"
+)
+
+// threatDir holds each session's threat state. The roster lies elsewhere, so that they are not lost together by chance.
+const threatDir, rosterFile = "threat", "roster"
+
+var errLost = errors.New("the session's threat state is lost")
+
+func (l *Ledger) statePath(name string) string {
+	return filepath.Join(l.dir, threatDir, store.Name(name))
+}
+
+func (l *Ledger) stateSecret(name string) func() string {
+	return func() string { return l.keys.Digest("threat state\x00" + name) }
+}
+
+// Keyed returns a state that only digests as a session's does, and needs no lock.
+func (l *Ledger) Keyed(name string) *session.State { return session.New("", l.stateSecret(name), nil) }
+
+// openState returns a session's state, or errLost if it had one that is now missing or damaged.
+func (l *Ledger) openState(tx *store.Tx, name string) (*session.State, error) {
+	if name == "" {
+		return l.Keyed(name), nil
+	}
+	if s := session.Open(l.statePath(name), l.stateSecret(name)); s != nil {
+		return s, nil
+	}
+	roster := session.Roster(filepath.Join(l.dir, rosterFile))
+	listed, err := roster.Lists(name)
+	if err != nil {
+		var all []string
+		if all, err = sessionsWithState(&tx.Log); err == nil {
+			listed, err = slices.Contains(all, name), roster.Restore(all)
+		}
+	}
+	if err != nil || listed {
+		return nil, cmp.Or(err, errLost)
+	}
+	return session.New(l.statePath(name), l.stateSecret(name), func() error { return roster.Enrol(name) }), nil
+}
+
+// sessionsWithState lists the sessions whose receipts show that they may have had threat state.
+func sessionsWithState(log *store.Log) ([]string, error) {
+	all := map[string]bool{}
+	for line, err := range log.Forward(0) {
+		if err != nil {
+			return nil, err
+		}
+		if !bytes.Contains(line.Text, []byte(`"threat":{`)) {
+			continue
+		}
+		// Only a name with an escape in it needs the line decoded.
+		name := string(text(line.Text, `"session":"`))
+		if bytes.ContainsRune([]byte(name), '\\') {
+			if record, err := line.Decode(); err == nil {
+				name = record.Says.Session
+			}
+		}
+		all[name] = true
+	}
+	return slices.Collect(maps.Keys(all)), nil
+}
+
+// rebuild makes a lost state again from the session's receipts. They hold its signals and people's answers,
+// but not what it read, so from now on whatever is not found counts as untrusted.
+func (l *Ledger) rebuild(tx *store.Tx, name string) (*session.State, error) {
+	s := session.New(l.statePath(name), l.stateSecret(name), nil)
+	needle := member("session", name)
+	for line, err := range tx.Forward(0) {
+		if err != nil {
+			return s, err
+		}
+		if bytes.Contains(line.Text, needle) {
+			if record, err := line.Decode(); err == nil && record.Says.Session == name && stirs(record) {
+				applyThreat(&tx.Log, s, record)
+			}
+		}
+	}
+	s.Set(session.Lost | session.Exposed | session.Partial | session.Unphrased)
+	return s, s.Save()
+}
+
+// withState runs work on a session's state, and saves it. If the state turns out to be lost or damaged,
+// work runs again on one that is rebuilt.
+func (l *Ledger) withState(tx *store.Tx, name string, work func(*session.State)) error {
+	s, err := l.openState(tx, name)
+	if err == nil {
+		err = use(s, work)
+	}
+	if errors.Is(err, errLost) || errors.Is(err, session.ErrDamaged) {
+		if s, err = l.rebuild(tx, name); err != nil {
+			s.Close()
+			return err
+		}
+		return use(s, work)
+	}
+	return err
+}
+
+func use(s *session.State, work func(*session.State)) error {
+	defer s.Close()
+	work(s)
+	return s.Save()
+}
+
+// stirs reports whether a receipt changes its session's threat state.
+func stirs(record store.Record) bool {
+	says := record.Says
+	return says.Session != "" && (len(says.Threat.Signals) > 0 || len(says.Threat.Doubts) > 0 && says.Passed() ||
+		record.Kind == receipt.Reset || record.Kind == receipt.Approval || record.Kind == receipt.Denial || says.Authority == receipt.ByHost)
+}
+
+// settleThreat applies the log's last receipt to its session's state. Doing so twice changes nothing more.
+func (l *Ledger) settleThreat(tx *store.Tx, last store.Record) error {
+	if !stirs(last) {
+		return nil
+	}
+	err := l.withState(tx, last.Says.Session, func(s *session.State) { applyThreat(&tx.Log, s, last) })
+	if err != nil {
+		// A state that lacks this receipt must not be believed. Whoever next needs it will rebuild it.
+		return store.Folder(filepath.Join(l.dir, threatDir)).Remove(store.Name(last.Says.Session))
+	}
+	return nil
+}
+
+func applyThreat(log *store.Log, s *session.State, record store.Record) {
+	says := record.Says
+	var signals []session.Signal
+	for _, each := range says.Threat.Signals {
+		signals = append(signals, session.Signal{Key: session.ParseKey(each.Key), Kind: each.Kind, Offset: record.Offset})
+	}
+	s.Raise(signals)
+	asked := func() []session.Key {
+		if request, err := log.Follow(says.Request); err == nil {
+			return keysOf(request.Says.Threat.Doubts)
+		}
+		return nil
+	}
+	switch {
+	case record.Kind == receipt.Reset:
+		s.Reset()
+	case record.Kind == receipt.Denial:
+		provenance.Deny(s, asked(), record.Offset)
+	case record.Kind == receipt.Approval, says.Authority == receipt.ByHost && says.Incident != receipt.Mismatch:
+		provenance.Approve(s, asked(), record.Offset)
+	case says.Authority == receipt.ByLease:
+		provenance.Approve(s, keysOf(says.Threat.Doubts), record.Offset)
+	case record.Kind == receipt.Call && says.Passed():
+		provenance.Plant(s, keysOf(says.Threat.Doubts), record.Offset)
+	}
+}
+
+func keysOf(texts []string) []session.Key {
+	keys := make([]session.Key, len(texts))
+	for i, each := range texts {
+		keys[i] = session.ParseKey(each)
+	}
+	return keys
+}
+
+// stamp keeps, of a body's signals, those that are new to its session, and gives it the level that they lead to.
+func stamp(s *session.State, body *receipt.Body, scale threat.Scale) {
+	signals, counts := body.Threat.Signals, s.Counts()
+	if s.Has(session.Lost) {
+		lost := threat.Signal{Kind: threat.StateLost, Tool: "caveat", Detail: "this session's state was lost or damaged, and its signals were rebuilt from the log"}
+		signals = slices.Insert(slices.Clone(signals), 0, receipt.Signal{Signal: lost, Key: session.Key(0).String()})
+	}
+	body.Threat.Signals = nil
+	if len(signals) > 0 && body.Session != "" {
+		standing := s.Signals()
+		for _, each := range signals {
+			if key := session.ParseKey(each.Key); !session.Stands(standing, key, each.Kind) {
+				standing = append(standing, session.Signal{Key: key, Kind: each.Kind})
+				body.Threat.Signals = append(body.Threat.Signals, each)
+				counts[each.Kind]++
+			}
+		}
+	}
+	status := scale.Status(scale.Score(counts))
+	body.Threat.Level, body.Threat.Score = status.Level, status.Score
+}
+
+// refusal returns the signal of an act that was refused. Every spelling and retry of the act has the same key.
+func (l *Ledger) refusal(call *receipt.Body, detail string) receipt.Signal {
+	tool := "call"
+	if act, err := call.DecodeAct(); err == nil && len(act.Actions) > 0 {
+		held := &act.Actions[0]
+		if len(call.Held) > 0 && call.Held[0] < len(act.Actions) {
+			held = &act.Actions[call.Held[0]]
+		}
+		tool = cmp.Or(held.Executable, tool)
+	}
+	return receipt.Signal{
+		Signal: threat.Signal{Kind: threat.PolicyDenied, Tool: tool, Detail: detail},
+		Key:    l.Keyed(call.Session).Key('d', call.EffectKey).String(),
+	}
+}
+
+// denied returns the signal of a person's refusal of a request, if its session has a threat state.
+func (l *Ledger) denied(request *receipt.Body) receipt.Threat {
+	if request.Threat.Level == "" {
+		return receipt.Threat{}
+	}
+	return receipt.Threat{Signals: []receipt.Signal{l.refusal(request, "a person denied it. "+request.Reason)}}
+}
+
+// A Tracker joins a call with its session's threat state.
+type Tracker struct {
+	Scale threat.Scale
+	// Judge, unless nil, may change the call in the light of the state. It runs under the log's lock, so parallel
+	// calls see each other's signals, and may run twice. It reports whether an earlier approval is what clears the call.
+	Judge func(*Call, Scene) (approved bool)
+}
+
+// A Scene is what a call is judged against.
+type Scene struct {
+	State  *session.State
+	Status threat.Status
+	// Offset is where the call's receipt will be, unless another comes first.
+	Offset int64
+	log    *store.Log
+}
+
+// Name says, for a person, what the receipt at an offset brought into the session.
+func (s Scene) Name(offset int64) string {
+	// A change of policy can go on record before the call that met it.
+	for line, err := range s.log.Forward(offset) {
+		if err != nil {
+			break
+		}
+		record, err := line.Decode()
+		if err == nil && record.Kind == receipt.PolicyChange {
+			continue
+		}
+		if err != nil || record.Erased() || record.Kind != receipt.Call {
+			break
+		}
+		const most = 120
+		name := cmp.Or(record.Says.Threat.Source, "the output of `"+record.Says.Command+"`")
+		if act, err := record.Says.DecodeAct(); err == nil && act.Runtime == action.RuntimeFile && len(act.Flow.Args) > 1 {
+			name = "the file " + act.Flow.Args[1]
+		}
+		if runes := []rune(name); len(runes) > most {
+			name = string(runes[:most]) + "…"
+		}
+		return action.Printable(name) + " (receipt " + record.ID() + ")"
+	}
+	return "a result whose call is not on record"
+}
+
+// track judges a call against its session's state, applies what people have said, and notes its signals.
+func (l *Ledger) track(tx *store.Tx, call *Call) error {
+	if call.Tracker == nil {
+		return l.governSpending(tx, call)
+	}
+	approved, scale := false, call.Tracker.Scale
+	err := l.withState(tx, call.Session, func(s *session.State) {
+		before := receipt.Body{Session: call.Session}
+		stamp(s, &before, scale)
+		if call.Tracker.Judge != nil {
+			approved = call.Tracker.Judge(call, Scene{s, threat.Status{Level: before.Threat.Level, Score: before.Threat.Score}, tx.End(), &tx.Log})
+		}
+		stamp(s, call.Body, scale)
+	})
+	if err != nil {
+		return err
+	}
+	blocked := call.Decision == action.Block && !call.Fault && !call.Unasked
+	if err := l.governSpending(tx, call); err != nil {
+		return err
+	}
+	if approved && call.Decision.Proceeds() {
+		// The retry that a lease was granted for spends it, though its value is now clear.
+		if entry := l.leases.Find(&tx.Log, call.Body); entry != nil && entry.State == lease.Granted {
+			applyEntry(call.Body, entry)
+		}
+	}
+	switch {
+	case call.Authority == receipt.ByLease && call.Threat.Score > 0:
+		// What a person approved is no signal.
+		call.Threat.Signals = nil
+	case blocked && call.Tracker.Judge != nil:
+		call.Threat.Signals = append(call.Threat.Signals, l.refusal(call.Body, call.Reason))
+	default:
+		return nil
+	}
+	return l.withState(tx, call.Session, func(s *session.State) { stamp(s, call.Body, scale) })
+}

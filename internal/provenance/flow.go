@@ -1,0 +1,185 @@
+package provenance
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+	"github.com/caveat-gate/caveat/internal/session"
+	"github.com/caveat-gate/caveat/threat"
+)
+
+// maxWritten bounds the files that one call marks.
+const maxWritten = 1000
+
+// flows are what a call could take over from earlier ones: a secret that was read, or a file that was downloaded.
+type flows struct {
+	*assessor
+	// outward are the actions that reach another machine.
+	outward []int
+	// pieces are the keys of what the call spells out, and unseen says that there was more.
+	pieces []session.Key
+	unseen bool
+	// files has the key of each path that the call runs, reads, sends or copies.
+	files map[string]session.Key
+}
+
+func (a *assessor) flows() *flows {
+	f := &flows{assessor: a, files: map[string]session.Key{}}
+	if !a.state.Has(session.Secrets | session.Files) {
+		return f
+	}
+	writes := false
+	for i := range a.actions {
+		if a.leaves(&a.actions[i]) {
+			f.outward = append(f.outward, i)
+		}
+		writes = writes || a.actions[i].System == "filesystem" && a.actions[i].Operation != "read" && changes(a.actions[i])
+	}
+	if a.state.Has(session.Secrets) && (writes || len(f.outward) > 0) {
+		text, whole := a.text()
+		f.unseen = !whole
+		for piece := range carriedPieces(text) {
+			f.pieces = append(f.pieces, a.state.Key(secretSpace, piece))
+		}
+	}
+	if a.state.Has(session.Files) {
+		paths := slices.Concat(a.trace.Ran, a.trace.Sent, a.trace.Origins())
+		if writes || len(f.outward) > 0 {
+			paths = append(paths, a.trace.Read...)
+		}
+		for _, path := range paths {
+			f.files[path] = a.state.Key(fileSpace, path)
+		}
+	}
+	return f
+}
+
+// leaves reports whether an action hands anything to another machine.
+func (c *Call) leaves(a *action.Action) bool {
+	switch {
+	case a.Has(action.Local) || a.System == "filesystem" || a.System == "http" && isLoopback(a.Target):
+		return false
+	case a.Category == action.DataBoundary || a.Category == action.Payment || a.System == "http" || listed("resolver", a.Executable):
+		return true
+	}
+	return c.searchesWeb() || c.event.Runtime == action.RuntimeBrowser || c.isTool() && a.System == "tool"
+}
+
+func (f *flows) keys() []session.Key {
+	keys := slices.Clone(f.pieces)
+	for _, key := range f.files {
+		keys = append(keys, key)
+	}
+	if len(keys) > 0 {
+		for _, index := range f.outward {
+			keys = append(keys, f.destination(index))
+		}
+	}
+	return keys
+}
+
+// destination is the key under which a person approves sending secrets where an action does.
+func (f *flows) destination(index int) session.Key {
+	a := &f.actions[index]
+	place := a.Target
+	if v, ok := parseLink(place); ok && a.System == "http" {
+		place = v.host()
+	}
+	// Where the act does not say, only the same call is approved.
+	return f.state.Key(flowSpace, "secret "+a.System+" "+cmp.Or(place, f.event.Command+string(f.event.Arguments)))
+}
+
+// marked returns the latest entry of a class about a path, and whether a person has approved the file since.
+func (f *flows) marked(path string, class uint8) (found *session.Entry, cleared bool) {
+	key, wanted := f.files[path]
+	for i, e := range f.known[key] {
+		if wanted && e.Class == class {
+			found, cleared = &f.known[key][i], false
+		} else if e.Class == approved || e.Class == denied {
+			cleared = e.Class == approved
+		}
+	}
+	return found, cleared
+}
+
+// secret returns where a secret that the call spells out or reads was first seen, or [Nowhere].
+func (f *flows) secret() int64 {
+	for _, key := range f.pieces {
+		if len(f.known[key]) > 0 {
+			return f.known[key][0].Offset
+		}
+	}
+	for _, path := range slices.Concat(f.trace.Sent, f.trace.Read) {
+		if found, _ := f.marked(path, isSecret); found != nil {
+			return found.Offset
+		}
+	}
+	return Nowhere
+}
+
+func (f *flows) judge(at int64) {
+	secret := f.secret()
+	for _, index := range f.outward {
+		if secret == Nowhere && !f.unseen {
+			break
+		}
+		finding := Finding{Action: index, Kind: threat.SecretSent, Key: f.destination(index), Source: secret, Detail: "It carries a secret that came from "}
+		if secret == Nowhere {
+			finding.Detail = "It is too long to be searched for the secrets that this session has read"
+		}
+		if standingOf(f.known[finding.Key]).approved {
+			f.Approved = true
+		} else {
+			f.find(finding)
+		}
+	}
+	for _, path := range f.trace.Ran {
+		found, cleared := f.marked(path, isDownload)
+		if f.Approved = f.Approved || found != nil && cleared; found != nil && !cleared {
+			f.find(Finding{
+				Action: f.running(), Kind: threat.DownloadRun, Key: f.files[path], Source: found.Offset,
+				Detail: "It runs " + show(filepath.Base(path)) + ", which this session downloaded from ",
+			})
+		}
+	}
+	f.markWritten(secret, at)
+}
+
+// running returns the action that best stands for the running of a file.
+func (f *flows) running() int {
+	return max(slices.IndexFunc(f.actions, changes), 0)
+}
+
+// markWritten notes the files that will hold a download or a secret. A call that is held may yet be let through
+// by its host, so they are marked whatever the decision.
+func (f *flows) markWritten(secret, at int64) {
+	var marks []session.Entry
+	readsCredential := slices.ContainsFunc(f.actions, func(a action.Action) bool { return a.Has(action.Credential) })
+	for path, pending := range f.trace.Written() {
+		mark := func(class uint8, from int64) {
+			marks = append(marks, session.Entry{Key: f.state.Key(fileSpace, path), Class: class, Source: session.Source{Offset: from}})
+		}
+		if pending.Dir || len(marks) >= maxWritten {
+			continue
+		}
+		if found, _ := f.marked(pending.Origin, isDownload); found != nil && pending.Origin != path {
+			mark(isDownload, found.Offset)
+		} else if word.From(pending.Content, word.Network) {
+			mark(isDownload, at)
+		}
+		if found, _ := f.marked(pending.Origin, isSecret); found != nil && pending.Origin != path {
+			mark(isSecret, found.Offset)
+		} else if secret != Nowhere {
+			mark(isSecret, secret)
+		} else if word.From(pending.Content, word.Secret) || pending.Origin != "" && readsCredential {
+			mark(isSecret, at)
+		}
+	}
+	if len(marks) > 0 {
+		f.state.Set(session.Files)
+		f.state.Add(session.ForFacts, marks...)
+	}
+}
