@@ -1,0 +1,125 @@
+package caveat_test
+
+import (
+	"strconv"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/action"
+)
+
+const mergeCommand = "gh pr merge 12 --squash"
+
+func (c checked) mergeSpan(id string, number int) caveat.Span {
+	return caveat.Span{TraceID: "t", SpanID: id, Event: caveat.Event{
+		Runtime: action.RuntimeTrace, Cwd: c.Project, Session: "s", Tool: "github.merge_pull_request",
+		Arguments: jsontext.Value(`{"owner":"acme","repo":"shop","pull_number":` + strconv.Itoa(number) + `}`),
+	}}
+}
+
+// merged leaves the receipt of an approved merge, and returns its id.
+func (c checked) merged(callID string) string {
+	c.approve(mergeCommand)
+	event := c.event(mergeCommand)
+	event.ID = callID
+	return c.expect(action.Allow, event).Receipt
+}
+
+// sees requires that a span is matched to a receipt or, for "", that it is a gap.
+func (c checked) sees(span caveat.Span, match string) caveat.Sighting {
+	c.t.Helper()
+	seen := c.Gate.Witness([]caveat.Span{span})[0]
+	c.must(seen.Err)
+	if seen.Match != match || seen.Gap != (match == "") {
+		c.t.Fatalf("span %s: matched %q with gap %v, want %q. %s", span.SpanID, seen.Match, seen.Gap, match, seen.Reason)
+	}
+	return seen
+}
+
+func TestAReceiptAccountsForOneSpanOfItsOwnAct(t *testing.T) {
+	c := newChecked(t)
+	merged := c.merged("call")
+	other, borrowed, elsewhere := c.mergeSpan("1", 13), c.mergeSpan("2", 13), c.mergeSpan("3", 12)
+	borrowed.ID, borrowed.Receipt, elsewhere.Session = "call", merged, "another"
+	for _, span := range []caveat.Span{other, borrowed, elsewhere} {
+		c.sees(span, "")
+	}
+	c.sees(c.mergeSpan("4", 12), merged)
+	c.sees(c.mergeSpan("5", 12), "")
+	if report := c.verified(); report.Unrecorded != 4 {
+		t.Errorf("the log admits %d gaps", report.Unrecorded)
+	}
+}
+
+func TestASpanThatIsSentAgainCountsOnce(t *testing.T) {
+	c := newChecked(t)
+	merged := c.merged("")
+	first, gap := c.sees(c.mergeSpan("1", 12), merged), c.sees(c.mergeSpan("2", 12), "")
+	var err error
+	c.Gate, err = caveat.Open(caveat.Options{Dir: c.Gate.Dir(), Home: c.Home})
+	c.must(err)
+	if c.sees(c.mergeSpan("1", 12), merged).Receipt != first.Receipt || c.sees(c.mergeSpan("2", 12), "").Receipt != gap.Receipt {
+		t.Error("a span got a second receipt")
+	}
+}
+
+func TestARefusalExplainsOnlyASpanThatDidNotRun(t *testing.T) {
+	c := newChecked(t)
+	held := c.expect(action.Ask, c.event(mergeCommand))
+	c.sees(c.mergeSpan("ran", 12), "")
+	failed := c.mergeSpan("failed", 12)
+	failed.Error = jsontext.Value("true")
+	c.sees(failed, held.Receipt)
+
+	again := c.expect(action.Ask, c.event(mergeCommand))
+	told := c.mergeSpan("told", 12)
+	told.Output = jsontext.Value(`"run caveat approve ` + held.Approval + `"`)
+	c.sees(told, again.Receipt)
+}
+
+func TestACallThatTheHostLetProceedIsNoGap(t *testing.T) {
+	c := newChecked(t)
+	event := c.event(mergeCommand)
+	event.ID, event.HostAsks = "call", true
+	asked := c.expect(action.Ask, event)
+	c.must(c.Gate.Check(caveat.Event{Kind: action.KindResult, Session: "s", ID: "call"}).Err)
+	c.sees(c.mergeSpan("1", 12), asked.Receipt)
+}
+
+func TestASpanWithoutArgumentsIsMatchedByItsKind(t *testing.T) {
+	c := newChecked(t)
+	blind := c.mergeSpan("1", 12)
+	blind.Arguments = nil
+	c.sees(blind, "")
+	blind.SpanID = "2"
+	c.sees(blind, c.merged(""))
+}
+
+func TestOnlyAReceiptFromItsOwnTimeExplainsASpan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newChecked(t)
+		before := time.Now()
+		time.Sleep(time.Hour)
+		merged, then := c.merged(""), time.Now()
+		time.Sleep(24 * time.Hour)
+		c.expect(action.Allow, c.event("ls"))
+		c.sees(c.mergeSpan("now", 12), "")
+		span := c.mergeSpan("before", 12)
+		span.Start = before
+		c.sees(span, "")
+		span.SpanID, span.Start = "then", then
+		c.sees(span, merged)
+	})
+}
+
+func TestCheckOnlyObservesATrace(t *testing.T) {
+	c := newChecked(t)
+	v := c.expect(action.Ask, c.mergeSpan("", 12).Event)
+	if requests, _ := c.ledger().Requests(); v.Approval != "" || len(requests) > 0 || c.body(v.Receipt).Depth != "observed" {
+		t.Errorf("a call that has happened was held: %+v", v)
+	}
+}
