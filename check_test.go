@@ -318,14 +318,3 @@ func TestReadOnlyGateCreatesNothing(t *testing.T) {
 		t.Errorf("made %v; explained with %v; checked as %s", files, explained.Err, checked.Decision)
 	}
 }
-
-func BenchmarkCheck(b *testing.B) {
-	for name, command := range map[string]string{"harmless": "echo hello", "held": forcedPush} {
-		b.Run(name, func(b *testing.B) {
-			c := newChecked(b)
-			for b.Loop() {
-				c.Gate.Check(c.event(command))
-			}
-		})
-	}
-}

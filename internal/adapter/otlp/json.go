@@ -1,12 +1,12 @@
 package otlp
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 type jsonRequest struct {
@@ -18,7 +18,6 @@ type jsonRequest struct {
 			Spans []jsonSpan `json:"spans"`
 		} `json:"scopeSpans"`
 	} `json:"resourceSpans"`
-	Others jsontext.Value `json:",unknown"`
 }
 
 type jsonSpan struct {
@@ -42,7 +41,7 @@ func decodeJSON(text []byte) (*export, error) {
 	if err := json.Unmarshal(text, &request, json.MatchCaseInsensitiveNames(true)); err != nil {
 		return nil, fmt.Errorf("it is not a trace export in OTLP's JSON encoding: %w", err)
 	}
-	if request.ResourceSpans == nil && len(request.Others) > 0 {
+	if request.ResourceSpans == nil && bytes.ContainsRune(text, ':') {
 		return nil, errNoTraces
 	}
 	e := new(export)
