@@ -55,15 +55,21 @@ func StartInTerminal(t testing.TB, cmd *exec.Cmd) *Terminal {
 }
 
 // Await waits for text to show. It ignores spacing, which a full-screen program draws by moving the cursor.
-func (term *Terminal) Await(text string) {
-	term.t.Helper()
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
-	for deadline := time.Now().Add(Patience); !strings.Contains(squeeze(term.String()), squeeze(text)); {
+func (s *Screen) Await(t testing.TB, text string) {
+	t.Helper()
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	for deadline := time.Now().Add(Patience); !strings.Contains(squeeze(s.String()), squeeze(text)); {
 		if time.Now().After(deadline) {
-			term.t.Fatalf("the terminal never showed %q:\n%s", text, term.String())
+			t.Fatalf("the program never showed %q:\n%s", text, s.String())
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
+}
+
+// Await waits for text to show at the terminal.
+func (term *Terminal) Await(text string) {
+	term.t.Helper()
+	term.Screen.Await(term.t, text)
 }
 
 // Press types keys.

@@ -88,8 +88,6 @@ func Interpreter(c *call.Call) {
 		runText(c, asCode(v.operands[0]), child)
 	case len(v.operands) > 0 && !has("s"):
 		RunFile(c, v.operands[0], v.operands[1:])
-	case len(c.StdinFiles) == 1:
-		RunFile(c, c.StdinFiles[0], v.operands)
 	case c.Piped:
 		runText(c, c.Stdin, call.Child{Args: append([]string{c.Program}, v.operands...), NoStdin: true})
 	case c.User != "" && c.Host == nil:

@@ -2,16 +2,20 @@
 import process from "node:process";
 
 import { Agent, run, tool } from "@openai/agents";
-import { Gate } from "caveat-gate";
+import { Gate, Refused } from "caveat-gate";
 import { z } from "zod";
 
 // A named session lets the next run spend an approval.
 const gate = new Gate({ session: "support", actor: "support-agent" });
 
+// A held call throws. The SDK hides errors from the model by default, but this one has the approval's id.
+const errorFunction = (_: unknown, error: unknown): string => (error instanceof Refused ? error.message : "The tool failed.");
+
 const findCharge = tool({
   name: "find_charge",
   description: "Find the charge for an order.",
   parameters: z.object({ order: z.string() }),
+  errorFunction,
   execute: gate.guard("find_charge", ({ order }: { order: string }) => ({ order, charge: "ch_1", amount: 500 })),
 });
 
@@ -19,7 +23,7 @@ const refund = tool({
   name: "refund",
   description: "Refund a charge. The amount is in cents.",
   parameters: z.object({ charge: z.string(), amount: z.number().int() }),
-  // A held call throws, and the SDK hands the message, with the approval's id, to the model.
+  errorFunction,
   execute: gate.guard("stripe.refunds.create", async ({ charge, amount }: { charge: string; amount: number }) => {
     process.stdout.write(`Here your code would refund ${amount} cents of ${charge}.\n`);
     return "refunded";
