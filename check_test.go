@@ -156,7 +156,7 @@ func TestNoAnsweredReceiptIsLostToAKill(t *testing.T) {
 		}
 	}
 	var bundle bytes.Buffer
-	_, err := c.ledger().Export(&bundle)
+	_, err := c.ledger().Export(&bundle, ledger.Extract{})
 	c.must(err)
 	for _, id := range answered {
 		if !bytes.Contains(bundle.Bytes(), []byte(`{"id":"`+id+`"`)) {

@@ -143,7 +143,7 @@ func TestGateKeyCannotForgeApprovers(t *testing.T) {
 		}))
 		text, err := os.ReadFile(log.Path())
 		c.must(err)
-		_, err = receipt.VerifyLog(receipt.ReadLines(bytes.NewReader(text)), receipt.Pins{Key: signer.Public()})
+		_, err = receipt.VerifyLog(receipt.ReadLines(bytes.NewReader(text)), signer.Public(), receipt.Pins{})
 		c.fails(err, want)
 	}
 }

@@ -65,49 +65,32 @@ func keysOfOwner(key sshkey.Key, keys []sshkey.Key) []int {
 	return own
 }
 
+var errStranger = errors.New("it is signed by a key that is not among its request's approvers")
+
 // Admits checks that an answer's signatures are by different members of the panel, and sign its request.
 func (p Panel) Admits(answer *Body) error {
 	for _, signature := range answer.Signatures {
 		if !slices.Contains(p.Approvers, signature.Key) {
-			return errors.New("it is signed by a key that is not among its request's approvers")
+			return errStranger
 		}
 	}
-	return answer.checkSignatures()
+	_, err := answer.approvers()
+	return err
 }
 
-func (b *Body) checkSignatures() error {
-	var signers []sshkey.Key
+// approvers returns the keys that have signed an answer.
+func (b *Body) approvers() (signers []sshkey.Key, err error) {
 	for _, signature := range b.Signatures {
 		key, err := sshkey.Parse(signature.Key)
 		switch {
 		case err != nil:
-			return err
+			return nil, err
 		case !key.Verify(Namespace, Statement(b.Request, b.NextSession), signature.Value):
-			return errors.New("an approver's signature does not verify")
+			return nil, errors.New("an approver's signature does not verify")
 		case slices.ContainsFunc(signers, key.SameOwner):
-			return errors.New("one approver has signed it twice")
+			return nil, errors.New("one approver has signed it twice")
 		}
 		signers = append(signers, key)
 	}
-	return nil
-}
-
-// panels follows the requests under dual control through a log.
-type panels map[Ref]Panel
-
-func (all panels) follow(r *Receipt, body *Body) error {
-	if r.Kind == Call && body.Opens() && !body.Panel.IsZero() {
-		all[r.Ref] = body.Panel
-	}
-	panel, known := all[body.Request]
-	switch {
-	case !known:
-		// The request is an ordinary one, or is erased.
-		return body.checkSignatures()
-	case body.Authority == ByHost:
-		return errors.New("a host's prompt cannot settle a request under dual control")
-	case r.Kind == Approval && len(body.Signatures) < panel.Quorum:
-		return fmt.Errorf("its request needs %d approvers, and it has %d", panel.Quorum, len(body.Signatures))
-	}
-	return panel.Admits(body)
+	return signers, nil
 }

@@ -28,6 +28,11 @@ const (
 	Signals Kind = "signals"
 	Reset   Kind = "reset"
 
+	// A Rotation hands the log to a new key, a Revocation disowns a key, and a Countersignature is a key from outside vouching for a checkpoint.
+	Rotation         Kind = "rotation"
+	Revocation       Kind = "revocation"
+	Countersignature Kind = "countersignature"
+
 	PolicyChange Kind = "policy"
 	Pause        Kind = "pause"
 	Resumption   Kind = "resume"
@@ -39,10 +44,12 @@ const (
 )
 
 // Erasable reports whether a body of this kind may be erased. The others hold no text from an
-// event, and account for what is missing or was not enforced.
+// event, and account for what is missing, what was not enforced, and who answered or signed.
 func (k Kind) Erasable() bool {
 	switch k {
 	case Redaction, Incident, PolicyChange, Pause, Resumption, Quarantine, Release, Acceptance, Reset:
+		return false
+	case Approval, Endorsement, Denial, Rotation, Revocation, Countersignature:
 		return false
 	}
 	return true
@@ -126,6 +133,11 @@ type Body struct {
 	Text   string `json:"text,omitzero"`
 	Output string `json:"output,omitzero"`
 	Error  string `json:"error,omitzero"`
+
+	// Key is the key that a rotation brings in, in hex, or that a revocation disowns, as [KeyName] spells it.
+	Key string `json:"key,omitzero"`
+	// Vouches is the checkpoint that a countersignature is about.
+	Vouches Bridge `json:"vouches,omitzero"`
 
 	// Erases is the receipt whose body a redaction removed.
 	Erases Ref `json:"erases,omitzero"`

@@ -4,109 +4,169 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
-	"iter"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
-// BundleSchema is the version of the bundle format.
-const BundleSchema = "caveat.bundle/1"
+// The versions of the two formats of bundle: one has a whole log, and the other a part of it.
+const (
+	BundleSchema    = "caveat.bundle/1"
+	SelectionSchema = "caveat.selection/1"
+)
 
 const (
-	headerPrefix = `{"schema":"` + BundleSchema + `","key":"`
-	sealPrefix   = `{"size":`
+	schemaPrefix  = `{"schema":"`
+	omittedPrefix = `{"omitted":`
+	sealPrefix    = `{"size":`
 )
 
-// Lines yields lines without their newlines, each valid until the next, and stops after an error.
-type Lines = iter.Seq2[[]byte, error]
-
-// ErrTorn says that the input ends inside a line.
-var ErrTorn = errors.New("it is cut off before its end")
-
-// ReadLines splits its input into lines of at most [MaxLine] bytes.
-func ReadLines(input io.Reader) Lines {
-	return func(yield func([]byte, error) bool) {
-		scanner := bufio.NewScanner(input)
-		scanner.Buffer(nil, MaxLine)
-		scanner.Split(splitLine)
-		for scanner.Scan() {
-			if !yield(scanner.Bytes(), nil) {
-				return
-			}
-		}
-		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(nil, errTooLong)
-		} else if err != nil {
-			yield(nil, err)
-		}
-	}
+// A Selection says which receipts a bundle was asked for. They meet all of its members that are set.
+type Selection struct {
+	Session   string    `json:"session,omitzero"`
+	Workspace string    `json:"workspace,omitzero"`
+	Since     time.Time `json:"since,omitzero"`
+	Until     time.Time `json:"until,omitzero"`
+	// Action is a receipt's id, a fingerprint or an effect key.
+	Action string `json:"action,omitzero"`
 }
 
-// splitLine differs from bufio.ScanLines in keeping a carriage return and needing a newline.
-func splitLine(data []byte, atEOF bool) (int, []byte, error) {
-	if end := bytes.IndexByte(data, '\n'); end >= 0 {
-		return end + 1, data[:end], nil
-	}
-	if atEOF && len(data) > 0 {
-		return 0, nil, ErrTorn
-	}
-	return 0, nil, nil
+// A Header starts a bundle.
+type Header struct {
+	// Key signed the log's first receipt.
+	Key ed25519.PublicKey
+	// Selection is nil in a bundle of the whole log.
+	Selection *Selection
 }
 
-// WriteBundle writes a log's key, its receipts, and a seal which signs that they end at the checkpoint.
-func WriteBundle(output io.Writer, receipts Lines, end Checkpoint, signer Signer) error {
-	// A bufio.Writer keeps its first error for Flush.
-	buffer := bufio.NewWriterSize(output, 64<<10)
-	fmt.Fprintln(buffer, header(signer.Public()))
-	var count int64
-	for line, err := range receipts {
-		if err != nil {
-			return &Error{Line: count + 1, Err: err}
-		}
-		count++
-		fmt.Fprintf(buffer, "%s\n", line)
+func (h Header) start() string {
+	if h.Selection == nil {
+		return fmt.Sprintf(schemaPrefix+BundleSchema+`","key":"%x"`, []byte(h.Key))
 	}
-	if count != end.Size {
-		return fmt.Errorf("the log has %d receipts, but %d were written to it", count, end.Size)
-	}
-	fmt.Fprintln(buffer, seal(end, signer.Sign(sealed(end))))
-	return buffer.Flush()
+	return fmt.Sprintf(schemaPrefix+SelectionSchema+`","key":"%x","selection":`, []byte(h.Key))
 }
 
-func header(key []byte) string { return fmt.Sprintf(headerPrefix+`%x"}`, key) }
-
-func parseHeader(line []byte) (ed25519.PublicKey, error) {
+func parseHeader(line []byte) (h Header, err error) {
 	text := fields(line)
-	text.until(headerPrefix)
-	key := text.hex(ed25519.PublicKeySize, `"`)
-	switch string(line) {
-	case header(key):
-		return key, nil
-	case header(key) + "\r":
-		return nil, errors.New("its line endings were changed to CRLF; copy the bundle byte for byte")
+	before := text.until(schemaPrefix)
+	schema := string(text.until(`","key":"`))
+	h.Key = text.hex(ed25519.PublicKeySize, `"`)
+	if schema == SelectionSchema {
+		h.Selection = new(Selection)
 	}
-	return nil, errors.New("it is not the first line of a " + BundleSchema + " bundle")
+	rest, spelt := bytes.CutPrefix(line, []byte(h.start()))
+	rest, closed := bytes.CutSuffix(rest, []byte("}"))
+	switch {
+	case spelt && closed && h.Selection == nil && len(rest) == 0:
+		return h, nil
+	case spelt && closed && h.Selection != nil && bytes.HasPrefix(rest, []byte("{")):
+		return h, json.Unmarshal(rest, h.Selection)
+	case spelt && bytes.HasSuffix(line, []byte("\r")):
+		return h, errors.New("its line endings were changed to CRLF; copy the bundle byte for byte")
+	case string(before) == "\uFEFF":
+		return h, errors.New("a byte order mark was put before it; copy the bundle byte for byte")
+	case len(before) == 0 && schema != BundleSchema && schema != SelectionSchema:
+		return h, fmt.Errorf("its format is %.40q, and this version of caveat reads %s and %s; a newer one may read it", schema, BundleSchema, SelectionSchema)
+	}
+	return h, errors.New("it is not the first line of a bundle")
+}
+
+func omittedLine(s Subtree) string {
+	return fmt.Sprintf(omittedPrefix+`%d,"root":"%s"}`, s.Size, s.Root)
+}
+
+func parseOmitted(line []byte) (s Subtree, err error) {
+	text := fields(line[len(omittedPrefix):])
+	s.Size, _ = strconv.ParseInt(string(text.until(`,"root":"`)), 10, 64)
+	copy(s.Root[:], text.hex(len(s.Root), `"`))
+	if string(line) != omittedLine(s) {
+		return s, errors.New("it does not stand for omitted receipts as caveat writes such a line")
+	}
+	return s, nil
 }
 
 // sealed is what a seal signs. No leaf looks like it, so a receipt's signature cannot seal a cut bundle.
-func sealed(end Checkpoint) []byte {
-	return fmt.Appendf(nil, `{"root":"%s","schema":"`+BundleSchema+`","size":%d}`, end.Root, end.Size)
+// A selection's covers the content before it, or anyone could omit one more receipt.
+func sealed(end Checkpoint, content hash.Hash) []byte {
+	if content == nil {
+		return fmt.Appendf(nil, `{"root":"%s","schema":"`+BundleSchema+`","size":%d}`, end.Root, end.Size)
+	}
+	return fmt.Appendf(nil, `{"content":"%x","root":"%s","schema":"`+SelectionSchema+`","size":%d}`, content.Sum(nil), end.Root, end.Size)
 }
 
 func seal(end Checkpoint, signature []byte) string {
 	return fmt.Sprintf(sealPrefix+`%d,"root":"%s","signature":"%x"}`, end.Size, end.Root, signature)
 }
 
-func checkSeal(line []byte, end Checkpoint, key ed25519.PublicKey) error {
+func checkSeal(line []byte, end Checkpoint, content hash.Hash, key ed25519.PublicKey) error {
 	text := fields(line)
 	text.until(`"signature":"`)
 	signature := text.hex(ed25519.SignatureSize, `"`)
-	if string(line) != seal(end, signature) {
+	switch {
+	case string(line) != seal(end, signature):
 		return fmt.Errorf("the seal is not for the %d receipts before it, so it was changed or receipts were removed", end.Size)
+	case ed25519.Verify(key, sealed(end, content), signature):
+		return nil
+	case content != nil:
+		return errors.New("the seal's signature is not that of the log's key over this selection, so lines were changed or omitted since")
 	}
-	if !ed25519.Verify(key, sealed(end), signature) {
-		return errors.New("the seal's signature does not match the log's key")
+	return errors.New("the seal's signature does not match the log's key")
+}
+
+// A Writer writes a bundle. It is given every receipt of the log in order, to include or to omit.
+type Writer struct {
+	// A bufio.Writer keeps its first error for Flush.
+	buffer  *bufio.Writer
+	out     io.Writer
+	content hash.Hash
+	omitted Span
+}
+
+// NewWriter starts a bundle.
+func NewWriter(output io.Writer, header Header) (*Writer, error) {
+	w := &Writer{buffer: bufio.NewWriterSize(output, 64<<10)}
+	var selection []byte
+	if w.out = w.buffer; header.Selection != nil {
+		var err error
+		if selection, err = json.Marshal(header.Selection); err != nil {
+			return nil, err
+		}
+		w.content = sha256.New()
+		w.out = io.MultiWriter(w.buffer, w.content)
 	}
-	return nil
+	fmt.Fprintf(w.out, "%s%s}\n", header.start(), selection)
+	return w, nil
+}
+
+// Include writes the next receipt's line.
+func (w *Writer) Include(line []byte) {
+	w.Split()
+	fmt.Fprintf(w.out, "%s\n", line)
+	w.omitted.End++
+}
+
+// Omit leaves the next receipt out of a selection, and keeps what proves the others without it.
+func (w *Writer) Omit(r *Receipt) { w.omitted.Add(r) }
+
+// Split ends a run of omitted receipts, so that a verifier can check the checkpoint at this place.
+func (w *Writer) Split() {
+	for _, each := range w.omitted.Subtrees {
+		fmt.Fprintln(w.out, omittedLine(each))
+	}
+	w.omitted.Subtrees = w.omitted.Subtrees[:0]
+}
+
+// Seal ends the bundle, and signs that its receipts end at the checkpoint.
+func (w *Writer) Seal(end Checkpoint, signer Signer) error {
+	if w.Split(); w.omitted.End != end.Size {
+		return fmt.Errorf("the log has %d receipts, but %d were written to it", w.omitted.End, end.Size)
+	}
+	fmt.Fprintln(w.buffer, seal(end, signer.Sign(sealed(end, w.content))))
+	return w.buffer.Flush()
 }

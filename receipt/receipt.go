@@ -181,30 +181,36 @@ func (f *fields) hex(size int, delimiter string) []byte {
 // Check verifies what a receipt shows by itself: its signature and, unless it is erased, its body
 // and the digests of its act. It returns the body.
 func (r *Receipt) Check(key ed25519.PublicKey) (*Body, error) {
+	body, _, err := r.check(key)
+	return body, err
+}
+
+func (r *Receipt) check(key ed25519.PublicKey) (*Body, action.Coverage, error) {
 	if !ed25519.Verify(key, r.Leaf(), r.Signature) {
-		return nil, errors.New("its signature does not match the log's key")
+		return nil, "", errors.New("its signature does not match the log's key")
 	}
 	if !r.Erased() && r.bodyDigest() != r.Digest {
-		return nil, errors.New("its body is not the one that was signed")
+		return nil, "", errors.New("its body is not the one that was signed")
 	}
 	body, err := r.Decode()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return body, body.checkAct()
+	coverage, err := body.checkAct()
+	return body, coverage, err
 }
 
-func (b *Body) checkAct() error {
+func (b *Body) checkAct() (action.Coverage, error) {
 	if len(b.Act) == 0 && b.Fingerprint == "" && b.EffectKey == "" {
-		return nil
+		return "", nil
 	}
 	canonical, err := action.Canonical(b.Act)
 	if err != nil || action.Fingerprint(canonical) != b.Fingerprint {
-		return errors.New("its fingerprint is not that of its act")
+		return "", errors.New("its fingerprint is not that of its act")
 	}
 	act, err := b.DecodeAct()
 	if err != nil || act.EffectKey() != b.EffectKey {
-		return errors.New("its effect key is not that of its act")
+		return "", errors.New("its effect key is not that of its act")
 	}
-	return nil
+	return act.Coverage, nil
 }

@@ -44,14 +44,35 @@ func (t *Tree) Add(r *Receipt) error {
 	case r.Previous != t.Root():
 		return errors.New("it was signed to follow other receipts than these")
 	}
-	peak := tlog.RecordHash(r.Leaf())
-	for size := t.Size; size&1 == 1; size >>= 1 {
-		last := len(t.Peaks) - 1
-		peak, t.Peaks = tlog.NodeHash(tlog.Hash(t.Peaks[last]), peak), t.Peaks[:last]
+	return t.Graft(r.Subtree())
+}
+
+// A Subtree stands for a run of receipts whose number is a power of two.
+type Subtree struct {
+	Size int64 `json:"size"`
+	Root Hash  `json:"root"`
+}
+
+// Subtree returns the receipt's own place in a tree.
+func (r *Receipt) Subtree() Subtree { return Subtree{1, Hash(tlog.RecordHash(r.Leaf()))} }
+
+// maxSize is more receipts than a disk can hold, and few enough to count exactly in any language.
+const maxSize = 1 << 48
+
+// Graft extends the tree by receipts of which only the root is known.
+func (t *Tree) Graft(s Subtree) error {
+	if s.Size < 1 || s.Size&(s.Size-1) != 0 || t.Size%s.Size != 0 || s.Size > maxSize-t.Size {
+		return fmt.Errorf("no subtree of %d receipts starts after %d", s.Size, t.Size)
 	}
-	t.Size, t.Peaks = t.Size+1, append(t.Peaks, Hash(peak))
+	for size := t.Size / s.Size; size&1 == 1; size >>= 1 {
+		last := len(t.Peaks) - 1
+		s.Root, t.Peaks = node(t.Peaks[last], s.Root), t.Peaks[:last]
+	}
+	t.Size, t.Peaks = t.Size+s.Size, append(t.Peaks, s.Root)
 	return nil
 }
+
+func node(left, right Hash) Hash { return Hash(tlog.NodeHash(tlog.Hash(left), tlog.Hash(right))) }
 
 // Root returns the Merkle tree hash.
 func (t *Tree) Root() Hash {
@@ -59,11 +80,11 @@ func (t *Tree) Root() Hash {
 		return sha256.Sum256(nil)
 	}
 	last := len(t.Peaks) - 1
-	root := tlog.Hash(t.Peaks[last])
+	root := t.Peaks[last]
 	for _, peak := range slices.Backward(t.Peaks[:last]) {
-		root = tlog.NodeHash(tlog.Hash(peak), root)
+		root = node(peak, root)
 	}
-	return Hash(root)
+	return root
 }
 
 // Checkpoint returns the tree's size and root.

@@ -53,16 +53,19 @@ func call(args ...string) *receipt.Body {
 	return &receipt.Body{Decision: action.Ask, Act: encoded, Fingerprint: action.Fingerprint(encoded), EffectKey: act.EffectKey()}
 }
 
-func (d *draft) bundle() []byte {
-	lines := func(yield func([]byte, error) bool) {
-		for _, r := range d.receipts {
-			if !yield(r.Line(), nil) {
-				return
-			}
+func (d *draft) bundle() []byte { return d.write(nil, func(*receipt.Receipt) bool { return true }) }
+
+func (d *draft) write(selection *receipt.Selection, include func(*receipt.Receipt) bool) []byte {
+	var out bytes.Buffer
+	w, err := receipt.NewWriter(&out, receipt.Header{Key: signer(0).Public(), Selection: selection})
+	for _, r := range d.receipts {
+		if include(r) {
+			w.Include(r.Line())
+		} else {
+			w.Omit(r)
 		}
 	}
-	var out bytes.Buffer
-	if err := receipt.WriteBundle(&out, lines, d.tree.Checkpoint(), d.signer); err != nil {
+	if err := errors.Join(err, w.Seal(d.tree.Checkpoint(), d.signer)); err != nil {
 		d.t.Fatal(err)
 	}
 	return out.Bytes()

@@ -22,8 +22,9 @@ func (a *app) atDesk(work func(desk review.Desk, cmd *cobra.Command, args []stri
 			return err
 		}
 		return work(review.Desk{
-			Agent: sshkey.Agent(os.Getenv("SSH_AUTH_SOCK")),
-			Order: a.order, Ledger: records, Out: cmd.OutOrStdout(), Home: gate.Home(), Reproduces: gate.Reproduces,
+			Agent:    sshkey.Agent(os.Getenv("SSH_AUTH_SOCK")),
+			Progress: cmd.ErrOrStderr(),
+			Order:    a.order, Ledger: records, Out: cmd.OutOrStdout(), Home: gate.Home(), Reproduces: gate.Reproduces,
 		}, cmd, args)
 	}
 }
@@ -44,6 +45,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 
 func (a *app) approveCommand() *cobra.Command {
 	var nextSession bool
+	var key string
 	cmd := &cobra.Command{
 		Use:   "approve ID",
 		Short: "Let a held act run once",
@@ -52,9 +54,11 @@ once, within ten minutes. It needs a terminal. The first few digits of the ID ar
 Under dual control each approver runs it, and signs with their key in ssh-agent.`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.atDesk(func(desk review.Desk, cmd *cobra.Command, args []string) error {
+			desk.SignWith = key
 			return desk.Approve(args[0], nextSession, cmd.InOrStdin())
 		}),
 	}
+	cmd.Flags().StringVar(&key, "sign", "", "sign the approval with the key in ssh-agent whose public half is this `file`")
 	cmd.Flags().BoolVar(&nextSession, "next-session", false, "let the same actor's next session in that workspace run it, as a headless retry needs")
 	return cmd
 }

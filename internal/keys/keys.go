@@ -1,5 +1,4 @@
-// Package keys holds a gate's one secret, a seed, and what is derived from it: the key that signs
-// receipts and the key that digests secrets.
+// Package keys holds a gate's secrets: the key that signs receipts, and the key that digests other secrets.
 package keys
 
 import (
@@ -14,50 +13,85 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cloudflare/circl/sign/ed25519"
+	"github.com/go-json-experiment/json"
 
 	"github.com/caveat-gate/caveat/internal/disk"
 )
 
 const (
-	// FileName is the seed's file in the state directory.
+	// FileName is the keys' file in the state directory.
 	FileName = "key"
 	seedSize = 32
 	// DigestPrefix starts every keyed digest.
 	DigestPrefix = "hmac:"
 )
 
-// Keys are the keys of one seed. They are safe for concurrent use.
+// maxFile has room for a rotation every day for a century.
+const maxFile = 2 << 20
+
+// Keys are the keys of one state directory. They are safe for concurrent use.
 type Keys struct {
-	// CIRCL signs because its table is compiled in; the standard library builds one, which takes
-	// as long as starting the process.
-	signing   func() ed25519.PrivateKey
-	digesting func() []byte
+	dir string
+	now atomic.Pointer[ring]
 }
 
-func fromSeed(seed []byte) *Keys {
-	return &Keys{
-		signing:   sync.OnceValue(func() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(mac(seed, []byte("caveat signing key 1"))) }),
-		digesting: sync.OnceValue(func() []byte { return mac(seed, []byte("caveat digest key 1")) }),
-	}
+// A ring is the content of the key file. That is one seed in hex, until the first rotation has to forget it.
+type ring struct {
+	Digesting []byte `json:"digesting"`
+	// Signing is the seed of the key that signs, and Next that of one which a rotation is about to bring in.
+	Signing []byte `json:"signing"`
+	Next    []byte `json:"next,omitempty"`
+	// Retired are the public keys that signed before, oldest first.
+	Retired [][]byte `json:"retired,omitempty"`
+
+	// CIRCL signs because its table is compiled in; the standard library builds one, which takes
+	// as long as starting the process.
+	private func() ed25519.PrivateKey
+}
+
+func seeded(seed []byte) ring {
+	return ring{Signing: mac(seed, []byte("caveat signing key 1")), Digesting: mac(seed, []byte("caveat digest key 1"))}
+}
+
+func (k *Keys) hold(r ring) *Keys {
+	r.private = sync.OnceValue(func() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(r.Signing) })
+	k.now.Store(&r)
+	return k
 }
 
 // Random returns keys that are kept nowhere.
-func Random() *Keys { return fromSeed(newSeed()) }
+func Random() *Keys { return new(Keys).hold(seeded(newSeed())) }
 
 // Load reads the keys of a state directory.
 func Load(dir string) (*Keys, error) {
-	path := filepath.Join(dir, FileName)
-	text, err := disk.Read(path, 4*seedSize)
-	if err != nil {
+	k := &Keys{dir: dir}
+	if err := k.Reload(); err != nil {
 		return nil, err
 	}
-	seed, err := hex.DecodeString(string(bytes.TrimSpace(text)))
-	if err != nil || len(seed) != seedSize {
-		return nil, fmt.Errorf("%s is not a key; restore it from a backup, or move the directory aside to start a new log", path)
+	return k, nil
+}
+
+// Reload reads the keys again, since another process may have rotated them.
+func (k *Keys) Reload() error {
+	if k.dir == "" {
+		return nil
 	}
-	return fromSeed(seed), nil
+	path := filepath.Join(k.dir, FileName)
+	text, err := disk.Read(path, maxFile)
+	if err != nil {
+		return err
+	}
+	var r ring
+	if seed, err := hex.DecodeString(string(bytes.TrimSpace(text))); err == nil && len(seed) == seedSize {
+		r = seeded(seed)
+	} else if json.Unmarshal(text, &r) != nil || len(r.Signing) != seedSize || len(r.Digesting) != seedSize {
+		return fmt.Errorf("%s is not a key; restore it from a backup, or move the directory aside to start a new log", path)
+	}
+	k.hold(r)
+	return nil
 }
 
 // LoadOrCreate is [Load], but first makes the directory and the seed if they are missing.
@@ -78,19 +112,24 @@ func create(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
+	if err := place(dir, fmt.Appendf(nil, "%x\n", newSeed()), os.Link); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// place writes the key file whole, and has move put it where it belongs.
+func place(dir string, content []byte, move func(from, to string) error) error {
 	draft, err := os.CreateTemp(dir, FileName+".*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = fmt.Fprintf(draft, "%x\n", newSeed())
+	_, err = draft.Write(content)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(draft.Name(), filepath.Join(dir, FileName)); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
+	return move(draft.Name(), filepath.Join(dir, FileName))
 }
 
 func newSeed() []byte {
@@ -100,10 +139,10 @@ func newSeed() []byte {
 }
 
 // Public returns the Ed25519 key that verifies [Keys.Sign].
-func (k *Keys) Public() []byte { return k.signing()[ed25519.SeedSize:] }
+func (k *Keys) Public() []byte { return k.now.Load().private()[ed25519.SeedSize:] }
 
 // Sign returns the Ed25519 signature of a message.
-func (k *Keys) Sign(message []byte) []byte { return ed25519.Sign(k.signing(), message) }
+func (k *Keys) Sign(message []byte) []byte { return ed25519.Sign(k.now.Load().private(), message) }
 
 // Digest stands in for a secret: it tells one value from another, and cannot be used to test
 // guesses without the seed.
@@ -111,7 +150,7 @@ func (k *Keys) Digest(value string) string { return k.DigestBytes([]byte(value))
 
 // DigestBytes is [Keys.Digest] for a value that is too large to copy.
 func (k *Keys) DigestBytes(value []byte) string {
-	return DigestPrefix + hex.EncodeToString(mac(k.digesting(), value)[:16])
+	return DigestPrefix + hex.EncodeToString(mac(k.now.Load().Digesting, value)[:16])
 }
 
 func mac(key, message []byte) []byte {

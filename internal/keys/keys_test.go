@@ -17,8 +17,8 @@ func TestSignaturesMatchTheStandardLibrary(t *testing.T) {
 		seed, message := make([]byte, seedSize), make([]byte, length)
 		_, _ = random.Read(seed)
 		_, _ = random.Read(message)
-		keys := fromSeed(seed)
-		standard := ed25519.NewKeyFromSeed(keys.signing().Seed())
+		keys := new(Keys).hold(seeded(seed))
+		standard := ed25519.NewKeyFromSeed(keys.now.Load().Signing)
 		if !bytes.Equal(keys.Sign(message), ed25519.Sign(standard, message)) || !bytes.Equal(keys.Public(), standard[ed25519.SeedSize:]) {
 			t.Fatalf("seed %x, message %x", seed, message)
 		}

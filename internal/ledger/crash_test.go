@@ -236,7 +236,7 @@ func TestFIFOInPlaceOfAFileDoesNotHang(t *testing.T) {
 		check(os.Mkdir(filepath.Join(f.dir, "log"), 0o700))
 		check(syscall.Mkfifo(filepath.Join(f.dir, name), 0o600))
 		_, callErr := f.Call(judged(action.Allow, "a"))
-		if _, err := f.Export(io.Discard); err == nil || callErr == nil {
+		if _, err := f.Export(io.Discard, Extract{}); err == nil || callErr == nil {
 			t.Errorf("%s: got %v and %v", name, callErr, err)
 		}
 	}

@@ -72,7 +72,7 @@ func (f fixture) verified() receipt.Report {
 	if _, err := f.Verify(receipt.Pins{}); err != nil {
 		f.t.Fatal(err)
 	}
-	must(f.Export(&bundle))
+	must(f.Export(&bundle, Extract{}))
 	return must(receipt.Verify(&bundle, receipt.Pins{Key: f.Key()}))
 }
 

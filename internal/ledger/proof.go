@@ -4,7 +4,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/caveat-gate/caveat/internal/store"
@@ -14,7 +13,7 @@ import (
 // Dir returns the state directory.
 func (l *Ledger) Dir() string { return l.dir }
 
-// Key returns the public key that verifies the log.
+// Key returns the public key that signs the log now.
 func (l *Ledger) Key() ed25519.PublicKey { return l.keys.Public() }
 
 // Read runs read on the log as it is now.
@@ -29,29 +28,35 @@ func (l *Ledger) Checkpoint() (checkpoint receipt.Checkpoint, err error) {
 	return checkpoint, err
 }
 
-// Export writes the log as a bundle, and returns the checkpoint at which it ends.
-func (l *Ledger) Export(output io.Writer) (end receipt.Checkpoint, err error) {
-	// A gap that is not yet on record must be in the bundle.
-	if err := l.store.Update(func(*store.Tx) error { return nil }); err != nil {
-		return end, err
+// KeyOf returns the key that signed a receipt of the log, which may be one that was retired since.
+func (l *Ledger) KeyOf(r *receipt.Receipt) ed25519.PublicKey { return l.keys.Of(r.Leaf(), r.Signature) }
+
+func (l *Ledger) firstKey(log *store.Log) ed25519.PublicKey {
+	if first, _ := log.At(0); first.Receipt != nil {
+		return l.KeyOf(first.Receipt)
 	}
-	err = l.store.Read(func(log *store.Log) error {
-		end = log.Checkpoint
-		return receipt.WriteBundle(output, log.Lines(0), end, l.keys)
-	})
-	return end, err
+	return l.Key()
 }
 
-// Verify checks the log against the pins, and against the store's own key and last state.
+// Size returns the length of the log in bytes, or 0 if it cannot be read.
+func (l *Ledger) Size() (size int64) {
+	_ = l.store.Read(func(log *store.Log) error {
+		size = log.Bytes()
+		return nil
+	})
+	return size
+}
+
+// Verify checks the log against the pins, and against the store's own keys and last state.
 func (l *Ledger) Verify(pins receipt.Pins) (report receipt.Report, err error) {
-	if pins.Key != nil && !pins.Key.Equal(l.Key()) {
-		return report, fmt.Errorf("the key of %s is %x, not the pinned one", l.dir, []byte(l.Key()))
-	}
 	err = l.store.Read(func(log *store.Log) (err error) {
-		own := receipt.Pins{Key: l.Key(), Checkpoints: []receipt.Checkpoint{log.Checkpoint}}
-		pins := receipt.Pins{Key: own.Key, Checkpoints: slices.Concat(own.Checkpoints, pins.Checkpoints)}
-		if report, err = receipt.VerifyLog(log.Lines(0), pins); err != nil {
-			l.suspect(log, own, len(pins.Checkpoints) > 1, err)
+		own, all := receipt.Pins{Checkpoints: []receipt.Checkpoint{log.Checkpoint}}, pins
+		all.Checkpoints = slices.Concat(own.Checkpoints, pins.Checkpoints)
+		if pins.Key != nil && !slices.ContainsFunc(l.keys.All(), func(key []byte) bool { return pins.Key.Equal(ed25519.PublicKey(key)) }) {
+			return fmt.Errorf("the key of %s is %x, not the pinned one", l.dir, []byte(l.Key()))
+		}
+		if report, err = receipt.VerifyLog(log.Lines(0), l.firstKey(log), all); err != nil {
+			l.suspect(log, own, pins.Key != nil || len(pins.Checkpoints) > 0, err)
 			return fmt.Errorf("%s does not verify: %w", l.store.Path(), err)
 		}
 		return nil
@@ -62,7 +67,7 @@ func (l *Ledger) Verify(pins receipt.Pins) (report receipt.Report, err error) {
 // suspect starts a quarantine if a failure to verify is the log's own. A pin may just be mistyped.
 func (l *Ledger) suspect(log *store.Log, own receipt.Pins, pinned bool, err error) {
 	if pinned {
-		_, err = receipt.VerifyLog(log.Lines(0), own)
+		_, err = receipt.VerifyLog(log.Lines(0), l.firstKey(log), own)
 	}
 	if failure, ok := errors.AsType[*receipt.Error](err); ok {
 		l.noteFailure(failure.Line)

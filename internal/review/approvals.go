@@ -77,9 +77,12 @@ func (d Desk) Approve(id string, nextSession bool, in io.Reader) error {
 	call, p := entry.Request.Says, newPage(d.Out)
 	var who approver
 	if !call.Panel.IsZero() {
-		if who, err = d.approverFor(entry, nextSession); err != nil {
-			return err
-		}
+		who, err = d.approverFor(entry, nextSession)
+	} else if d.SignWith != "" {
+		who, err = readPublicKey(d.SignWith)
+	}
+	if err != nil {
+		return err
 	}
 	p.printf("Request %s, asked %s", entry.Request.ID(), stamp(call.Time))
 	if entry.State != lease.Pending {
@@ -107,7 +110,7 @@ func (d Desk) Approve(id string, nextSession bool, in io.Reader) error {
 	if err := p.ask(question, in, "not approved; to refuse the agent's retries too, run `caveat deny "+entry.Request.ID()+"`"); err != nil {
 		return err
 	}
-	if !call.Panel.IsZero() {
+	if who.line != "" {
 		return d.sign(entry.Request, nextSession, who)
 	}
 	expires, err := d.Ledger.Approve(entry.Request, nextSession)

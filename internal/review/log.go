@@ -160,6 +160,12 @@ func remark(record store.Record) string {
 		return "in session " + says.Session
 	case record.Kind == receipt.Redaction:
 		return fmt.Sprintf("of %s by %s", says.Erases.ID(), says.Approver)
+	case record.Kind == receipt.Rotation:
+		return "to the key " + says.Key + ", by " + says.Approver
+	case record.Kind == receipt.Revocation:
+		return "of the key " + says.Key + ", by " + says.Approver
+	case record.Kind == receipt.Countersignature:
+		return "of checkpoint " + says.Vouches.Checkpoint().String() + " by " + says.Approver
 	case !says.About.IsZero():
 		return meaning(says) + "  (see " + says.About.ID() + ")"
 	}

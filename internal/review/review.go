@@ -26,6 +26,10 @@ type Desk struct {
 	Home string
 	// Agent holds the key with which a person signs under dual control.
 	Agent sshkey.Agent
+	// SignWith names the public key with which a person signs an approval that needs no signature.
+	SignWith string
+	// Progress shows a progress bar, if it is a terminal.
+	Progress io.Writer
 	// Reproduces reports whether an event is judged as a recorded call was.
 	Reproduces func(action.Event, *receipt.Body) bool
 }

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,10 @@ const (
 	typeEd25519 = "ssh-ed25519"
 	typeECDSA   = "ecdsa-sha2-nistp256"
 	typeRSA     = "ssh-rsa"
-	rsaSHA512   = "rsa-sha2-512"
+	// The keys of FIDO security tokens.
+	typeTokenEd25519 = "sk-ssh-ed25519@openssh.com"
+	typeTokenECDSA   = "sk-ecdsa-sha2-nistp256@openssh.com"
+	rsaSHA512        = "rsa-sha2-512"
 	// An RSA key below the least is weak, and one above the most would only stall a verifier.
 	leastRSABits, mostRSABits = 2048, 16384
 )
@@ -33,7 +37,10 @@ type Key struct {
 	// Blob is the key in SSH's wire format, spelt canonically, so that equal keys have equal blobs.
 	Blob    []byte
 	Comment string
+	kind    string
 	public  crypto.PublicKey
+	// application is set in the key of a security token, which signs it too.
+	application []byte
 }
 
 // Parse reads a line of authorized_keys that has no options.
@@ -43,15 +50,15 @@ func Parse(line string) (Key, error) {
 		return Key{}, errors.New("an SSH public key is a type, its base64 and a name, as in a .pub file")
 	}
 	blob, err := base64.StdEncoding.DecodeString(fields[1])
-	key := Key{Blob: blob, Comment: strings.Join(fields[2:], " ")}
+	key := Key{Blob: blob, kind: fields[0], Comment: strings.Join(fields[2:], " ")}
 	rest := wire(blob)
 	var again []byte
 	switch kind := rest.next(); fields[0] {
-	case typeEd25519:
+	case typeEd25519, typeTokenEd25519:
 		if point := rest.next(); len(point) == ed25519.PublicKeySize {
 			key.public, again = ed25519.PublicKey(point), join(kind, point)
 		}
-	case typeECDSA:
+	case typeECDSA, typeTokenECDSA:
 		_, point := rest.next(), rest.next()
 		if public, err := ecdsa.ParseUncompressedPublicKey(elliptic.P256(), point); err == nil {
 			key.public, again = public, join(kind, []byte("nistp256"), point)
@@ -61,13 +68,22 @@ func Parse(line string) (Key, error) {
 			key.public, again = &rsa.PublicKey{N: n, E: int(e.Int64())}, join(kind, mpint(e), mpint(n))
 		}
 	default:
-		return Key{}, fmt.Errorf("keys of type %.40q are not supported; use %s, %s or %s", fields[0], typeEd25519, typeECDSA, typeRSA)
+		return Key{}, fmt.Errorf("keys of type %.40q are not supported; use %s, %s, %s or a security token's", fields[0], typeEd25519, typeECDSA, typeRSA)
+	}
+	if key.onToken() && again != nil {
+		key.application = rest.next()
+		again = append(again, join(key.application)...)
 	}
 	if err != nil || !bytes.Equal(again, blob) || !bytes.HasPrefix(blob, join([]byte(fields[0]))) {
 		return Key{}, fmt.Errorf("a key of type %s is damaged or too weak; copy it again from its .pub file", fields[0])
 	}
 	return key, nil
 }
+
+func (k Key) onToken() bool { return k.kind == typeTokenEd25519 || k.kind == typeTokenECDSA }
+
+// Bare spells the key without its comment.
+func (k Key) Bare() string { return k.kind + " " + base64.StdEncoding.EncodeToString(k.Blob) }
 
 // Name is the key's comment, or else its fingerprint as ssh-keygen -l prints it.
 func (k Key) Name() string {
@@ -112,17 +128,23 @@ func (k Key) Verify(namespace string, message, signature []byte) bool {
 	outer := wire(tail)
 	inner := wire(outer.next())
 	algorithm, value := string(inner.next()), inner.next()
+	data := signedData(namespace, message)
+	// A token adds its flags and a counter, and signs them between two digests (OpenSSH's PROTOCOL.u2f).
+	if k.onToken() {
+		application, sum := sha256.Sum256(k.application), sha256.Sum256(data)
+		ok = ok && len(inner) == 1+4
+		data, inner = slices.Concat(application[:], inner, sum[:]), nil
+	}
 	if !ok || len(outer)+len(inner) > 0 {
 		return false
 	}
-	data := signedData(namespace, message)
 	switch public := k.public.(type) {
 	case ed25519.PublicKey:
-		return algorithm == typeEd25519 && ed25519.Verify(public, data, value)
+		return algorithm == k.kind && ed25519.Verify(public, data, value)
 	case *ecdsa.PublicKey:
 		sum, pair := sha256.Sum256(data), wire(value)
 		r, s := pair.number(), pair.number()
-		return algorithm == typeECDSA && ecdsa.Verify(public, sum[:], r, s)
+		return algorithm == k.kind && ecdsa.Verify(public, sum[:], r, s)
 	case *rsa.PublicKey:
 		sum := sha512.Sum512(data)
 		return algorithm == rsaSHA512 && rsa.VerifyPKCS1v15(public, crypto.SHA512, sum[:], value) == nil

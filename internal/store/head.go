@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"slices"
 
 	"github.com/caveat-gate/caveat/receipt"
 )
@@ -37,8 +38,11 @@ func (tx *Tx) readHead() (err error) {
 	if sumAt >= headSize || sha256.Sum256(head[:sumAt]) != [sha256.Size]byte(head[sumAt:]) {
 		return nil
 	}
-	if !bytes.Equal(head[:endAt], tx.store.signer.Public()) {
-		return tx.damaged(errors.New("it was signed with another key"))
+	if signer := tx.store.signer; !bytes.Equal(head[:endAt], signer.Public()) {
+		// Another process has rotated the key, or was killed while it did.
+		if signer.Reload() != nil || !slices.ContainsFunc(signer.All(), func(key []byte) bool { return bytes.Equal(key, head[:endAt]) }) {
+			return tx.damaged(errors.New("it was signed with another key"))
+		}
 	}
 	tx.end = int64(binary.BigEndian.Uint64(head[endAt:]))
 	tx.tree = receipt.Tree{Size: int64(size), Peaks: make([]receipt.Hash, 0, bits.OnesCount64(size)+1)}
@@ -69,6 +73,9 @@ func (tx *Tx) repair() error {
 	if tx.size == tx.end && !tx.vanished() {
 		return nil
 	}
+	if err := tx.store.signer.Reload(); err != nil {
+		return err
+	}
 	known := tx.tree.Checkpoint()
 	last, kept, err := tx.catchUp(known)
 	if tx.size < tx.end || err != nil {
@@ -80,7 +87,7 @@ func (tx *Tx) repair() error {
 		return tx.damaged(&receipt.Error{Line: tx.tree.Size + 1, Err: err})
 	}
 	if last.Receipt != nil {
-		if last.Says, err = last.Check(tx.store.signer.Public()); err != nil {
+		if last.Says, err = last.Check(tx.store.signer.Of(last.Leaf(), last.Signature)); err != nil {
 			return tx.damaged(&receipt.Error{Line: tx.tree.Size, Err: err})
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/caveat-gate/caveat/internal/keys"
 	"github.com/caveat-gate/caveat/receipt"
 )
 
@@ -40,7 +41,7 @@ type Store struct {
 	dir, headPath, logPath string
 	state                  Folder
 	gaps                   gaps
-	signer                 receipt.Signer
+	signer                 *keys.Keys
 	settle                 func(*Tx, Record) error
 	// turn queues goroutines, which would otherwise poll for the file lock.
 	turn sync.Mutex
@@ -48,7 +49,7 @@ type Store struct {
 
 // New returns the store of a state directory, and touches nothing. Settle applies a receipt's
 // effects outside the log. After a crash it is called again for the last receipt.
-func New(dir string, signer receipt.Signer, settle func(*Tx, Record) error) *Store {
+func New(dir string, signer *keys.Keys, settle func(*Tx, Record) error) *Store {
 	log := filepath.Join(dir, "log")
 	return &Store{
 		state: Folder(dir), dir: log, headPath: filepath.Join(log, "head"), logPath: filepath.Join(log, "receipts.jsonl"),

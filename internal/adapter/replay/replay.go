@@ -16,6 +16,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/adapter/claude"
 	"github.com/caveat-gate/caveat/internal/adapter/codex"
 	"github.com/caveat-gate/caveat/internal/adapter/lines"
+	"github.com/caveat-gate/caveat/internal/adapter/paint"
 	"github.com/caveat-gate/caveat/internal/disk"
 )
 
@@ -39,7 +40,7 @@ type replay struct {
 	Report
 	gate  *caveat.Gate
 	lines *lines.Reader
-	bar   *bar
+	bar   *paint.Bar
 	// judged holds a hash of each call, since a resumed or forked session copies its history.
 	judged map[uint64]bool
 	seed   maphash.Seed
@@ -57,8 +58,14 @@ func Run(gate *caveat.Gate, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.bar = newBar(options.Progress, files)
-	defer r.bar.clear()
+	var size int64
+	for _, path := range files {
+		if info, err := os.Stat(path); err == nil {
+			size += info.Size()
+		}
+	}
+	r.bar = paint.NewBar(options.Progress, "Replaying", size)
+	defer r.bar.Clear()
 	for _, path := range files {
 		if err := r.file(path); err != nil {
 			r.skip(err)

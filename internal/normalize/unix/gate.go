@@ -33,7 +33,7 @@ func gate(c *call.Call) {
 	if len(args.Operands) > 0 && !slices.ContainsFunc(args.Options, func(o argv.Option) bool { return o.Unknown && o.Before == 0 }) {
 		command = args.Operands[0]
 	}
-	if (command == "pack" || command == "pins" || command == "policy" || command == "quarantine") && len(args.Operands) > 1 {
+	if (command == "key" || command == "pack" || command == "pins" || command == "policy" || command == "quarantine") && len(args.Operands) > 1 {
 		// An unknown option could take the next word as its value, and leave a later one as the subcommand.
 		if command += " "; slices.ContainsFunc(args.Options, func(o argv.Option) bool { return o.Unknown && o.Before == 1 }) {
 			command += word.Unknown
@@ -43,7 +43,7 @@ func gate(c *call.Call) {
 	}
 	switch command {
 	case "threat", "explain", "log", "show", "verify", "doctor", "approvals", "replay", "help", "version", "completion", "checkpoint",
-		"pack", "pack test", "pins", "policy", "policy check", "policy schema", "quarantine":
+		"key", "pack", "pack test", "pins", "policy", "policy check", "policy schema", "quarantine":
 	case "export":
 		for _, path := range args.Operands[1:] {
 			files.Write(c, path, files.Replace, word.Data)

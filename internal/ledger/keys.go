@@ -1,0 +1,89 @@
+package ledger
+
+import (
+	"encoding/hex"
+	"errors"
+	"path/filepath"
+
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+var errRevoked = errors.New("that key was revoked; sign with another")
+
+// revocations has a file for each key that the log has revoked.
+func (l *Ledger) revocations() store.Folder { return store.Folder(filepath.Join(l.dir, "revoked")) }
+
+// Revoked reports whether the log has revoked a key, which is spelt as [receipt.KeyName] does.
+func (l *Ledger) Revoked(key string) bool { return l.revocations().Exists(store.Name(key)) }
+
+func (l *Ledger) revoked(signature receipt.Signature) bool {
+	key, _, _ := receipt.KeyName(signature.Key)
+	return l.Revoked(key)
+}
+
+// Keys returns every key that has signed here, the present one last.
+func (l *Ledger) Keys() [][]byte { return l.keys.All() }
+
+func (l *Ledger) settleKeys(last store.Record) error {
+	switch last.Kind {
+	case receipt.Rotation:
+		next, err := receipt.Successor(nil, last.Receipt, last.Says)
+		if err != nil {
+			return err
+		}
+		return l.keys.Promote(next)
+	case receipt.Revocation:
+		return l.revocations().Save(store.Name(last.Says.Key), last.Says.Key)
+	}
+	return nil
+}
+
+// Rotate hands the log to a new key. The old one signs that, and its secret is then gone.
+func (l *Ledger) Rotate() error { return l.store.Update(l.rotate) }
+
+func (l *Ledger) rotate(tx *store.Tx) error {
+	next, err := l.keys.Prepare()
+	if err == nil {
+		_, err = tx.Append(receipt.Rotation, &receipt.Body{Key: hex.EncodeToString(next), Approver: person()})
+	}
+	return err
+}
+
+// Revoke disowns a key from now on. If it is the one that signs the log, it is rotated out first.
+func (l *Ledger) Revoke(key string) error {
+	return l.store.Update(func(tx *store.Tx) (err error) {
+		if key == hex.EncodeToString(l.Key()) {
+			err = l.rotate(tx)
+		}
+		if err == nil {
+			_, err = tx.Append(receipt.Revocation, &receipt.Body{Key: key, Approver: person()})
+		}
+		return err
+	})
+}
+
+// Countersign has a key from outside vouch for the log as it is, and puts that on record. The log is not
+// locked while sign works, since a person may have to touch a token. If it fails, that is an incident.
+func (l *Ledger) Countersign(name, workspace string, sign func(statement []byte) (receipt.Signature, error)) (receipt.Checkpoint, error) {
+	var mark store.Mark
+	if err := l.store.Update(func(tx *store.Tx) error { mark = tx.Mark(); return nil }); err != nil {
+		return receipt.Checkpoint{}, err
+	}
+	signature, err := sign(receipt.CheckpointStatement(mark.Checkpoint(), workspace))
+	if err != nil {
+		_, unrecorded := l.append(receipt.Incident, &receipt.Body{Incident: receipt.AttestationFailure, Approver: person()})
+		return receipt.Checkpoint{}, errors.Join(err, unrecorded)
+	}
+	return mark.Checkpoint(), l.store.Update(func(tx *store.Tx) error {
+		if l.revoked(signature) {
+			return errRevoked
+		}
+		bridge, err := tx.Bridge(mark)
+		if err == nil {
+			body := &receipt.Body{Vouches: bridge, Workspace: workspace, Approver: name, Signatures: []receipt.Signature{signature}}
+			_, err = tx.Append(receipt.Countersignature, body)
+		}
+		return err
+	})
+}

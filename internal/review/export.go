@@ -1,0 +1,131 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/ledger"
+	"github.com/caveat-gate/caveat/internal/workspace"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// standardStream is the file name for standard input or output.
+const standardStream = "-"
+
+// Wanted is the part of the log that a person asks for, as they typed it. The zero Wanted is all of it.
+type Wanted struct {
+	Session, Workspace, Since, Until, Action string
+	Checkpoints                              []string
+}
+
+func (w Wanted) extract() (extract ledger.Extract, err error) {
+	// Less would match other receipts by chance, and disclose them.
+	const shortest = 8
+	extract.Session, extract.Action = action.Exact(w.Session), strings.ToLower(strings.TrimSpace(w.Action))
+	if w.Action != "" && (len(extract.Action) < shortest || strings.Trim(extract.Action, "0123456789abcdef") != "") {
+		return extract, fmt.Errorf("%q is not an action; give at least %d digits of a receipt's id, a fingerprint or an effect key", w.Action, shortest)
+	}
+	var errs [4]error
+	extract.Workspace, errs[0] = workspaceOf(w.Workspace)
+	extract.Since, errs[1] = parseMoment(w.Since, 0)
+	extract.Until, errs[2] = parseMoment(w.Until, 1)
+	extract.Checkpoints, errs[3] = parseCheckpoints(w.Checkpoints)
+	return extract, errors.Join(errs[:]...)
+}
+
+// workspaceOf names the workspace around a directory as receipts do.
+func workspaceOf(dir string) (string, error) {
+	if dir == "" {
+		return "", nil
+	}
+	absolute, err := filepath.Abs(dir)
+	return action.Exact(workspace.New(workspace.Machine{}).Root(absolute)), err
+}
+
+// parseMoment reads a time, or how long ago it was. A bare date has days added, so that an end can include its day.
+func parseMoment(text string, days int) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if ago, err := time.ParseDuration(text); err == nil {
+		return time.Now().Add(-ago).UTC().Truncate(time.Millisecond), nil
+	}
+	if day, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
+		return day.AddDate(0, 0, days).UTC(), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04"} {
+		if moment, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return moment.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time; write 2027-01-31, '2027-01-31 14:00:00', 2027-01-31T14:00:00Z, or 48h for that long ago", text)
+}
+
+// Export writes the log, or a part of it, as a bundle.
+func (d Desk) Export(path string, wanted Wanted) error {
+	extract, err := wanted.extract()
+	if err != nil {
+		return err
+	}
+	if path == standardStream {
+		_, err := d.Ledger.Export(d.Out, extract)
+		return err
+	}
+	var done ledger.Exported
+	if err := d.writeFile(path, func(file io.Writer) (err error) { done, err = d.Ledger.Export(file, extract); return err }); err != nil {
+		return err
+	}
+	p := newPage(d.Out)
+	p.printf("Wrote %s to %s.\n", portion(done.Included, done.End.Size), action.Printable(path))
+	p.pins(d.Ledger.Key(), done.End)
+	return p.flush()
+}
+
+func portion(part, whole int64) string {
+	if part == whole {
+		return count(whole, "receipt")
+	}
+	return fmt.Sprintf("%d of %s", part, count(whole, "receipt"))
+}
+
+// writeFile replaces a file only once its new content is whole, so that a failure costs no earlier proof.
+func (d Desk) writeFile(path string, write func(io.Writer) error) error {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	disk := workspace.New(workspace.Machine{})
+	target := disk.Resolve(absolute)
+	if workspace.Within(target, disk.Resolve(d.Ledger.Dir())) {
+		return fmt.Errorf("%s is in the state directory, where it could replace the log or outlive a redaction; choose another place", action.Printable(path))
+	}
+	if info, err := os.Stat(absolute); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file; name one, or - for standard output", action.Printable(path))
+	}
+	draft, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(write(draft), draft.Close()); err != nil {
+		return fmt.Errorf("%s was not written: %w", action.Printable(path), err)
+	}
+	return os.Rename(draft.Name(), target)
+}
+
+func parseCheckpoints(texts []string) (checkpoints []receipt.Checkpoint, err error) {
+	for _, text := range texts {
+		checkpoint, err := receipt.ParseCheckpoint(text)
+		if err != nil {
+			return nil, fmt.Errorf("%w; `caveat checkpoint` prints one", err)
+		}
+		checkpoints = append(checkpoints, checkpoint)
+	}
+	return checkpoints, nil
+}

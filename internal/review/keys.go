@@ -1,0 +1,170 @@
+package review
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/disk"
+	"github.com/caveat-gate/caveat/internal/keys"
+	"github.com/caveat-gate/caveat/internal/sshkey"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+const (
+	// trustFile lists, in the state directory, the keys that its owner trusts.
+	trustFile = "trusted_keys"
+	// maxTrust has room for the keys of a hundred thousand machines.
+	maxTrust = 16 << 20
+)
+
+func readTrust(path string) (receipt.Trust, error) {
+	text, err := disk.Read(path, maxTrust)
+	if err != nil {
+		return nil, fmt.Errorf("reading the trusted keys: %w", err)
+	}
+	trust, err := receipt.ParseTrust(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", action.Printable(path), err)
+	}
+	return trust, nil
+}
+
+// ownTrust is a state directory's own keys, and those that it lists.
+func ownTrust(dir string) (receipt.Trust, error) {
+	if dir == "" {
+		return nil, nil
+	}
+	listed, err := readTrust(filepath.Join(dir, trustFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var trust receipt.Trust
+	if own, err := keys.Load(dir); err == nil {
+		for _, key := range slices.Backward(own.All()) {
+			entry := receipt.TrustedKey{Role: receipt.Machine, Key: hex.EncodeToString(key), Name: "retired"}
+			if trust == nil {
+				entry.Name = ""
+			}
+			trust = append(trust, entry)
+		}
+	}
+	return slices.DeleteFunc(append(trust, listed...), func(each receipt.TrustedKey) bool {
+		return each.Role != receipt.Revoked && listed.Has(receipt.Revoked, each.Key)
+	}), nil
+}
+
+// Keys prints this machine's keys and those that it trusts, as a list that verify can be given.
+func (d Desk) Keys() error {
+	trust, err := ownTrust(d.Ledger.Dir())
+	if err != nil {
+		return err
+	}
+	p := newPage(d.Out)
+	for _, each := range trust {
+		p.printf("%s\n", action.Printable(each.String()))
+	}
+	return p.flush()
+}
+
+// Checkpoint prints the two values that verify can pin.
+func (d Desk) Checkpoint() error {
+	checkpoint, err := d.Ledger.Checkpoint()
+	if err != nil {
+		return err
+	}
+	return d.say("--key %x --checkpoint %s", []byte(d.Ledger.Key()), checkpoint)
+}
+
+func (p *page) pins(key []byte, checkpoint receipt.Checkpoint) {
+	p.field("Key", hex.EncodeToString(key))
+	p.field("Checkpoint", checkpoint.String())
+}
+
+// Rotate hands the log to a new key.
+func (d Desk) Rotate() error {
+	if err := d.Ledger.OutsideAgents(); err != nil {
+		return err
+	}
+	if err := d.Ledger.Rotate(); err != nil {
+		return err
+	}
+	return d.say("The log is now signed by %x. Whoever trusts the old key trusts this one.", []byte(d.Ledger.Key()))
+}
+
+// Trust lists a key in a role. The role revoked also disowns it on record.
+func (d Desk) Trust(role receipt.Role, key string) error {
+	if err := d.Ledger.OutsideAgents(); err != nil {
+		return err
+	}
+	trust, err := receipt.ParseTrust(string(role) + " " + spelt(key))
+	if err != nil || len(trust) != 1 {
+		return fmt.Errorf("give a role and one key, or the .pub file of one (%w)", err)
+	}
+	entry, before := trust[0], d.Ledger.Key()
+	if role == receipt.Revoked {
+		if err := d.Ledger.Revoke(entry.Key); err != nil {
+			return err
+		}
+	}
+	// The file may have been saved without its last newline.
+	if err := store.Folder(d.Ledger.Dir()).Append(trustFile, []byte("\n"+entry.String()+"\n")); err != nil {
+		return err
+	}
+	switch {
+	case role != receipt.Revoked:
+		return d.say("Trusted: %s", action.Printable(entry.String()))
+	case !before.Equal(d.Ledger.Key()):
+		return d.say("Revoked. The log is now signed by %x. Give whoever verifies it the new list that `caveat key` prints.", []byte(d.Ledger.Key()))
+	}
+	return d.say("Revoked. Give whoever verifies the log the new list that `caveat key` prints.")
+}
+
+// spelt returns the content of the file that a person named, or else what they typed.
+func spelt(key string) string {
+	if _, err := os.Stat(key); err != nil {
+		return key
+	}
+	text, _ := disk.Read(key, 64<<10) // what cannot be read is then refused as no key
+	return strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+}
+
+func readPublicKey(name string) (approver, error) {
+	text := spelt(name)
+	if strings.Contains(text, "PRIVATE KEY") {
+		return approver{}, fmt.Errorf("%s is a private key; name its .pub file, and add the key to ssh-agent", action.Printable(name))
+	}
+	key, err := sshkey.Parse(text)
+	if err != nil {
+		return approver{}, fmt.Errorf("%s: %w", action.Printable(name), err)
+	}
+	return approver{key, strings.TrimSpace(key.Bare() + " " + key.Comment)}, nil
+}
+
+// Countersign vouches for the log with a key in ssh-agent: as its operator or, given a directory, for that workspace.
+func (d Desk) Countersign(publicKey, dir string) error {
+	who, keyErr := readPublicKey(publicKey)
+	workspace, dirErr := workspaceOf(dir)
+	if err := errors.Join(d.Ledger.OutsideAgents(), keyErr, dirErr); err != nil {
+		return err
+	}
+	// Nobody should vouch for a log that does not hold.
+	if _, err := d.Ledger.Verify(receipt.Pins{}); err != nil {
+		return err
+	}
+	checkpoint, err := d.Ledger.Countersign(who.Name(), workspace, func(statement []byte) (receipt.Signature, error) {
+		value, err := d.Agent.Sign(who.Key, receipt.CheckpointNamespace, statement)
+		return receipt.Signature{Key: who.line, Value: value}, err
+	})
+	if err != nil {
+		return err
+	}
+	return d.say("%s has countersigned checkpoint %s.", action.Printable(who.Name()), checkpoint)
+}

@@ -1,0 +1,119 @@
+package review
+
+import (
+	"crypto/ed25519"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/adapter/paint"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// Demands are what a person requires of a log, as they typed them.
+type Demands struct {
+	// Key and Trust are nil unless they are given. An empty one, as from an unset variable, is an error.
+	// Trust names a list of trusted keys, which must then vouch for every receipt.
+	Key, Trust  *string
+	Checkpoints []string
+	// AllowLost accepts a log which admits that receipts once went missing from it.
+	AllowLost bool
+	// Leases requires that every gated act which ran had a lease.
+	Leases bool
+}
+
+// A Reader is whoever verifies. They need no log of their own.
+type Reader struct {
+	Demands
+	// Dir is their state directory, which may say whom they trust.
+	Dir           string
+	In            io.Reader
+	Out, Progress io.Writer
+}
+
+// expectations returns what the reader knows from elsewhere, and whom they trust.
+func (r Reader) expectations() (pins receipt.Pins, trust receipt.Trust, err error) {
+	if r.Trust != nil {
+		trust, err = readTrust(*r.Trust)
+	} else {
+		trust, err = ownTrust(r.Dir)
+	}
+	if err != nil {
+		return pins, nil, err
+	}
+	if r.Key != nil {
+		if pins.Key, err = hex.DecodeString(*r.Key); err != nil || len(pins.Key) != ed25519.PublicKeySize {
+			return pins, nil, fmt.Errorf("%q is not a key, which is 64 hex digits; `caveat checkpoint` prints it", *r.Key)
+		}
+		trust = append(trust, receipt.TrustedKey{Role: receipt.Machine, Key: hex.EncodeToString(pins.Key)})
+	}
+	pins.Checkpoints, err = parseCheckpoints(r.Checkpoints)
+	return pins, trust, err
+}
+
+// Verify checks the local log.
+func (d Desk) Verify(demands Demands) error {
+	reader := Reader{Demands: demands, Dir: d.Ledger.Dir(), Out: d.Out, Progress: d.Progress}
+	return reader.verify(d.Ledger.Size(), func(pins receipt.Pins, bar io.Writer) (receipt.Report, error) {
+		// The rest of a line is about this long.
+		envelope := make([]byte, 410)
+		pins.Visit = func(r *receipt.Receipt, _ *receipt.Body) {
+			_, _ = bar.Write(r.Body)
+			_, _ = bar.Write(envelope)
+		}
+		return d.Ledger.Verify(pins)
+	})
+}
+
+// VerifyFile checks the bundle in a file.
+func (r Reader) VerifyFile(path string) error {
+	in, size := r.In, int64(0)
+	if path != standardStream {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil {
+			size = info.Size()
+		}
+		in = file
+	}
+	return r.verify(size, func(pins receipt.Pins, bar io.Writer) (receipt.Report, error) {
+		report, err := receipt.Verify(io.TeeReader(in, bar), pins)
+		if err != nil {
+			err = fmt.Errorf("%s does not verify: %w", action.Printable(path), err)
+		}
+		return report, err
+	})
+}
+
+func (r Reader) verify(size int64, check func(pins receipt.Pins, bar io.Writer) (receipt.Report, error)) error {
+	pins, trust, err := r.expectations()
+	if err != nil {
+		return err
+	}
+	bar := paint.NewBar(r.Progress, "Verifying", size)
+	report, err := check(pins, bar)
+	if bar.Clear(); err != nil {
+		return err
+	}
+	if report.Lost > 0 && !r.AllowLost {
+		return fmt.Errorf("the log admits that it lost at least %s, to a power cut or to tampering. "+
+			"The rest verify; `caveat log -n 0` shows the incident, and --allow-lost accepts it", count(report.Lost, "receipt"))
+	}
+	p := newPage(r.Out)
+	vouched := p.findings(&report, trust)
+	switch err := p.flush(); {
+	case err != nil:
+		return err
+	case !vouched && r.Trust != nil:
+		return errors.New("it is intact, but no key that you trust vouches for all of it")
+	case r.Leases && unleased(&report.Gated) > 0:
+		return fmt.Errorf("it is intact, but %s ran without a lease", count(unleased(&report.Gated), "gated act"))
+	}
+	return nil
+}
