@@ -158,3 +158,20 @@ func TestNamesThatShareAKeyAreOnePerson(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyInAnAgentSignsUntilItIsRevoked(t *testing.T) {
+	c := newChecked(t)
+	agent, line := agenttest.Start(t, "ecdsa", "operator")
+	desk := review.Desk{Ledger: c.ledger(), Out: io.Discard, Agent: agent, SignWith: line}
+	c.must(desk.Approve(c.expect(action.Ask, c.event(forcedPush)).Approval, false, c.typed("y")))
+	c.expect(action.Allow, c.event(forcedPush))
+	c.must(desk.Countersign(line, ""))
+	c.must(desk.Trust(receipt.Revoked, line))
+	c.fails(desk.Countersign(line, c.Project), "revoked")
+	c.fails(desk.Approve(c.expect(action.Ask, c.event(forcedPush)).Approval, false, c.typed("y")), "revoked")
+	desk.Agent = ""
+	c.fails(desk.Countersign(line, ""), "no ssh-agent")
+	if report := c.verified(); len(report.Signatories) != 3 || report.Incidents != 1 {
+		t.Errorf("got %+v", report)
+	}
+}
