@@ -16,7 +16,7 @@ func (g *Gate) Wait(ctx context.Context, event Event, held func(*Verdict)) Verdi
 	for told := ""; ; {
 		// Checking again, and not just trusting the answer, notices a file that changed meanwhile.
 		v := g.Check(event)
-		if v.Decision != action.Ask || v.Approval == "" || ctx.Err() != nil {
+		if v.Decision != action.Ask || v.Approval == "" {
 			return v
 		}
 		if v.Approval != told {

@@ -46,7 +46,9 @@ func (s Step) Run(gate *caveat.Gate) int {
 	waiting, cancel := context.WithTimeout(context.Background(), s.Wait)
 	defer cancel()
 	verdict := gate.Wait(waiting, call, func(v *caveat.Verdict) {
-		say(fmt.Sprintf("%s Waiting up to %v for %s.", v.Reason, s.Wait, gate.ApproveCommand(v.Approval)))
+		if s.Wait > 0 {
+			say(fmt.Sprintf("%s Waiting up to %v for %s.", v.Reason, s.Wait, gate.ApproveCommand(v.Approval)))
+		}
 	})
 	if !verdict.Decision.Proceeds() {
 		say(refusal(gate, &verdict))
