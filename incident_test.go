@@ -15,6 +15,7 @@ import (
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/adapter/claude"
+	"github.com/caveat-gate/caveat/internal/adapter/host"
 	"github.com/caveat-gate/caveat/internal/review"
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/receipt"
@@ -63,7 +64,8 @@ func (c checked) close(event caveat.Event) *receipt.Body {
 
 // hook gives Claude Code's hook the members of a payload, and returns its answer.
 func (c checked) hook(event, members string) string {
-	hook := claude.Hook{Open: func() (claude.Gate, error) { return c.Gate, nil }, Attended: "1", Deadline: time.Minute}
+	c.t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+	hook := host.Hook{Wiring: host.Wiring{Host: claude.Host()}, Open: func() (host.Gate, error) { return c.Gate, nil }, Deadline: time.Minute}
 	var out strings.Builder
 	hook.Serve(strings.NewReader(`{"hook_event_name":"`+event+`","session_id":"s","cwd":"`+c.Project+`",`+members+`}`), &out, &out)
 	return out.String()
