@@ -1,0 +1,394 @@
+package interp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caveat-gate/caveat/camel/internal/syntax"
+	"github.com/caveat-gate/caveat/camel/label"
+)
+
+// builtin is a function or a method written in Go.
+type builtin struct {
+	name  string
+	reach reach
+	fn    function
+	tool  *Func
+}
+
+// function must not keep the slices in its arguments, which are on the stack.
+type function func(*machine, args) Value
+
+type args struct {
+	name  string // of the function
+	self  Value
+	pos   []Value
+	names []string
+	named []Value
+}
+
+// bound is a method together with its receiver.
+type bound struct {
+	builtin
+	self Value
+}
+
+// lambdaCode is a compiled lambda. Its variables have fixed slots, which a call
+// saves and restores.
+type lambdaCode struct {
+	params   []string
+	locals   []int // the parameters first
+	captures []int
+	body     expr
+	size     int
+	height   int
+}
+
+type lambda struct {
+	*lambdaCode
+	captured []Value
+}
+
+// argument is a compiled argument. Its kind is Star, Spread, Keyword or another.
+type argument struct {
+	kind  syntax.Kind
+	name  string
+	value expr
+}
+
+// mutates reports whether methods of this name change their receiver. They are
+// known by name so that a change can be seen in a branch that does not run.
+func mutates(method string) bool {
+	switch method {
+	case "append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update", "setdefault",
+		"popitem", "add", "discard", "difference_update", "intersection_update", "symmetric_difference_update":
+		return true
+	}
+	return false
+}
+
+func (c *compiler) call(n *node) expr {
+	c.effects.calls++
+	at, callee := c.site(n), n.Kids[0]
+	if callee.Kind == syntax.Attribute {
+		return c.methodCall(n)
+	}
+	if tool := c.tool(callee); tool != nil {
+		c.checkToolCall(n, tool)
+	}
+	function, arguments := c.expr(callee), c.arguments(n)
+	return func(m *machine) Value {
+		f, base := function(m), len(m.stack)
+		m.stack = append(m.stack, Value{})
+		names, spread := m.pushArguments(at, arguments)
+		return m.invoke(at, f, base, names, spread)
+	}
+}
+
+func (c *compiler) methodCall(n *node) expr {
+	at, callee := c.site(n), n.Kids[0]
+	receiver, name, arguments := c.expr(callee.Kids[0]), c.attributeName(callee), c.arguments(n)
+	changes := mutates(name)
+	if changes {
+		c.change(callee.Kids[0])
+	}
+	return func(m *machine) Value {
+		self, base := receiver(m), len(m.stack)
+		method := methodOf(self, name)
+		if method.fn == nil {
+			f := m.watch(m.attributeOf(at, self, name))
+			m.stack = append(m.stack, Value{})
+			names, spread := m.pushArguments(at, arguments)
+			return m.invoke(at, f, base, names, spread)
+		}
+		m.stack = append(m.stack, self)
+		names, spread := m.pushArguments(at, arguments)
+		return m.apply(at, &method, base, names, spread, changes)
+	}
+}
+
+// arguments compiles them in the order of evaluation: positional ones first.
+func (c *compiler) arguments(call *node) []argument {
+	var positional, named []argument
+	for i, n := range call.Kids[1:] {
+		switch n.Kind {
+		case syntax.Keyword, syntax.Spread:
+			if n.Kind == syntax.Keyword && slices.ContainsFunc(named, func(a argument) bool { return a.name == n.Text }) {
+				c.refuse(n, "the argument '%s' is given twice; leave one out", n.Text)
+			}
+			if len(named) == maxNamed {
+				c.refuse(n, "a call takes at most %d named arguments; pass a dict", maxNamed)
+			}
+			named = append(named, argument{n.Kind, n.Text, c.expr(n.Kids[0])})
+		case syntax.Star:
+			positional = append(positional, argument{kind: n.Kind, value: c.expr(n.Kids[0])})
+		default:
+			if len(named) > 0 {
+				c.refuse(n, "a positional argument follows a named one; name it too")
+			}
+			if i == 0 {
+				positional = append(positional, argument{value: c.firstArgument(call.Kids[0], n)})
+			} else {
+				positional = append(positional, argument{value: c.expr(n)})
+			}
+		}
+	}
+	return append(positional, named...)
+}
+
+// maxNamed bounds the quadratic search for a name that is given twice.
+const maxNamed = 1000
+
+// firstArgument stops a generator early for the builtins that would.
+func (c *compiler) firstArgument(callee, n *node) expr {
+	if callee.Kind != syntax.Name {
+		return c.expr(n)
+	}
+	var enough func(Value) (stop, looked bool)
+	switch callee.Text {
+	case "any":
+		enough = func(v Value) (bool, bool) { return v.truth(), true }
+	case "all":
+		enough = func(v Value) (bool, bool) { return !v.truth(), true }
+	case "next":
+		enough = func(Value) (bool, bool) { return true, false }
+		if n.Kind != syntax.Loop && n.Kind != syntax.Call {
+			c.refuse(n, "an iterator cannot be kept in a variable; write next(x for x in items if ...), or items[0]")
+		}
+	}
+	if enough == nil || n.Kind != syntax.Loop || n.Text != "generator" {
+		return c.expr(n)
+	}
+	e := c.comprehension(n, enough)
+	return func(m *machine) Value { return m.watch(e(m)) }
+}
+
+// checkToolCall finds a wrong call before an earlier one has had its effect.
+func (c *compiler) checkToolCall(n *node, tool *Func) {
+	names, given := make([]string, len(tool.Params)), make([]bool, len(tool.Params))
+	for i, p := range tool.Params {
+		names[i] = p.Name
+	}
+	wrong := func(at *node, what, name string) {
+		c.reject(at, "TypeError", "%s; write %s(%s)", strings.Replace(what, "%s", name, 1), tool.Name, strings.Join(names, ", "))
+	}
+	for i, arg := range n.Kids[1:] {
+		switch arg.Kind {
+		case syntax.Star, syntax.Spread:
+			return
+		case syntax.Keyword:
+			if i = slices.Index(names, arg.Text); i < 0 {
+				wrong(arg, "there is no parameter '%s'", arg.Text)
+			}
+		}
+		if i >= len(names) {
+			wrong(arg, "there are too many arguments", "")
+		}
+		if given[i] {
+			wrong(arg, "the argument '%s' is given twice", names[i])
+		}
+		given[i] = true
+	}
+	for i, p := range tool.Params {
+		if p.Required && !given[i] {
+			wrong(n, "the argument '%s' is missing", p.Name)
+		}
+	}
+}
+
+// pushArguments returns the names of the last ones, and the label of what was
+// unpacked, which decides how many there are.
+func (m *machine) pushArguments(at *site, arguments []argument) (names []string, spread label.Label) {
+	for _, a := range arguments {
+		v := a.value(m)
+		switch a.kind {
+		case syntax.Star, syntax.Spread:
+			from := m.operate(at, surface, []Value{v}, func() Value {
+				if a.kind == syntax.Star {
+					items := m.items(v)
+					m.alloc(len(m.stack)+len(items), valueSize)
+					m.stack = append(m.stack, items...)
+				} else {
+					names = m.pushNamed(names, m.mapping(v))
+				}
+				return Value{}
+			})
+			spread = m.join(spread, from.label)
+			continue
+		case syntax.Keyword:
+			names = append(names, a.name)
+		}
+		m.stack = append(m.stack, v)
+	}
+	return names, spread
+}
+
+func (m *machine) pushNamed(names []string, d *dict) []string {
+	for key, v := range d.all {
+		names, m.stack = append(names, m.text(key)), append(m.stack, v)
+	}
+	m.step(d.size)
+	return names
+}
+
+// invoke calls f. The stack holds, from base, a place for the receiver and then
+// the arguments; invoke pops them.
+func (m *machine) invoke(at *site, f Value, base int, names []string, spread label.Label) Value {
+	// Data that chose the function is a condition of all that the function does.
+	saved := m.pc
+	m.pc = m.join(m.pc, f.label)
+	m.at, m.read = at, m.join(f.label, spread)
+	var v Value
+	switch x := f.ref.(type) {
+	case *builtin:
+		v = m.apply(at, x, base, names, m.read, false)
+	case *bound:
+		m.stack[base] = x.self
+		v = m.apply(at, &x.builtin, base, names, m.read, false)
+	case *Type:
+		b := x.constructor()
+		m.stack[base] = Value{ref: x}
+		v = m.apply(at, &b, base, names, m.read, false)
+	case *lambda:
+		v = m.callLambda(x, base, names, spread)
+	default:
+		m.misuse("TypeError", "'%s' object is not callable", f.typeName())
+	}
+	m.restore(saved)
+	return m.with(v, f.label)
+}
+
+func (m *machine) arguments(name string, base int, names []string) args {
+	end := len(m.stack)
+	return args{name, m.stack[base], m.stack[base+1 : end-len(names)], names, m.stack[end-len(names) : end]}
+}
+
+func (m *machine) apply(at *site, b *builtin, base int, names []string, extra label.Label, changes bool) Value {
+	m.step(1)
+	operands := m.stack[base:]
+	if !extra.IsZero() {
+		for i := 1; i < len(operands); i++ {
+			operands[i] = m.with(operands[i], extra)
+		}
+	}
+	v := m.operate(at, b.reach, operands, func() Value {
+		m.read = m.join(m.read, extra)
+		a := m.arguments(b.name, base, names)
+		v := b.fn(m, a)
+		if changes {
+			m.changed(a.self)
+		}
+		return v
+	})
+	m.stack = m.stack[:base]
+	return v
+}
+
+// callback calls f for the builtin under way, whose operands decide how often.
+func (m *machine) callback(f Value, arguments ...Value) Value {
+	at, read, saved, base := m.at, m.read, m.pc, len(m.stack)
+	m.pc = m.join(m.pc, read)
+	m.stack = append(m.stack, Value{})
+	for _, v := range arguments {
+		m.stack = append(m.stack, m.with(v, read))
+	}
+	leave := m.nest()
+	v := m.invoke(at, f, base, nil, label.Label{})
+	leave()
+	m.restore(saved)
+	m.at, m.read = at, m.join(read, m.deep(v))
+	return v
+}
+
+func (c *compiler) lambdaExpr(n *node) expr {
+	code := &lambdaCode{height: n.Height()}
+	c.scope = &scope{outer: c.scope, slots: map[string]int{}, lambda: code}
+	for _, p := range n.Kids[1:] {
+		if c.declare(p.Text); len(code.locals) == len(code.params) {
+			c.refuse(p, "the parameter '%s' is named twice", p.Text)
+		}
+		code.params = append(code.params, p.Text)
+	}
+	c.watched++ // it may be called inside a try
+	code.size = c.region(func() { code.body = c.expr(n.Kids[0]) }).size
+	c.watched--
+	c.scope = c.scope.outer
+	return func(m *machine) Value {
+		m.step(len(code.captures))
+		l := &lambda{lambdaCode: code}
+		for _, slot := range code.captures {
+			l.captured = append(l.captured, m.slots[slot])
+		}
+		return Value{ref: l}
+	}
+}
+
+func (m *machine) callLambda(l *lambda, base int, names []string, spread label.Label) Value {
+	defer m.nest()()
+	if m.calls += l.height; m.calls > maxCalls {
+		m.tooDeep()
+	}
+	m.step(l.size + len(l.locals))
+	values := m.bind("<lambda>", m.arguments("<lambda>", base, names), len(l.params), l.params...)
+	kept := len(m.stack)
+	for i, slot := range l.locals {
+		if m.stack = append(m.stack, m.slots[slot]); i < len(values) {
+			m.slots[slot] = m.with(values[i], spread)
+		}
+	}
+	for i, slot := range l.captures {
+		m.stack, m.slots[slot] = append(m.stack, m.slots[slot]), l.captured[i]
+	}
+	v := l.body(m)
+	for i, slot := range l.locals {
+		m.slots[slot] = m.stack[kept+i]
+	}
+	for i, slot := range l.captures {
+		m.slots[slot] = m.stack[kept+len(l.locals)+i]
+	}
+	m.stack, m.calls = m.stack[:base], m.calls-l.height
+	return v
+}
+
+// bind matches arguments to parameters, of which the first few are required.
+// One that is left out is missing.
+func (m *machine) bind(function string, a args, required int, params ...string) []Value {
+	if len(a.pos) == len(params) && len(a.names) == 0 {
+		return a.pos
+	}
+	if len(a.pos) > len(params) {
+		m.misuse("TypeError", "%s() takes at most %d arguments: (%s)", function, len(params), strings.Join(params, ", "))
+	}
+	base := len(m.stack)
+	m.stack = append(m.stack, a.pos...)
+	for range len(params) - len(a.pos) {
+		m.stack = append(m.stack, Value{ref: absent{}})
+	}
+	values := m.stack[base:len(m.stack):len(m.stack)]
+	for i, name := range a.names {
+		at := slices.Index(params, name)
+		if at < 0 || !values[at].missing() {
+			m.fail("TypeError", "%s() got an unexpected or repeated argument '%s'; it takes (%s)", function, name, strings.Join(params, ", "))
+		}
+		values[at] = a.named[i]
+	}
+	for i, v := range values[:required] {
+		if v.missing() {
+			m.misuse("TypeError", "%s() is missing the argument '%s'", function, params[i])
+		}
+	}
+	return values
+}
+
+func (a args) bind(m *machine, required int, params ...string) []Value {
+	return m.bind(a.name, a, required, params...)
+}
+
+// one returns the only argument.
+func (a args) one(m *machine) Value { return a.bind(m, 1, "value")[0] }
+
+// options binds the named arguments of a function that takes any number of others.
+func (a args) options(m *machine, params ...string) []Value {
+	a.pos = nil
+	return a.bind(m, 0, params...)
+}

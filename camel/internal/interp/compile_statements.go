@@ -1,0 +1,370 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/caveat-gate/caveat/camel/internal/syntax"
+)
+
+func (c *compiler) block(n *node) stmt {
+	if n == nil {
+		return c.statements(nil)
+	}
+	return c.statements(n.Kids)
+}
+
+func (c *compiler) statements(nodes []*node) stmt {
+	body := make([]stmt, len(nodes))
+	for i, n := range nodes {
+		body[i] = c.statement(n)
+	}
+	if len(body) == 1 {
+		return body[0]
+	}
+	return func(m *machine) jump {
+		for _, s := range body {
+			if j := s(m); j != onward {
+				return j
+			}
+		}
+		return onward
+	}
+}
+
+func (c *compiler) statement(n *node) stmt {
+	c.effects.size++
+	switch n.Kind {
+	case syntax.Assign:
+		return c.assign(c.expr(n.Kids[0]), n.Kids[1:]...)
+	case syntax.Annotated:
+		if n.Kids[2] == nil {
+			return c.block(nil)
+		}
+		return c.assign(c.expr(n.Kids[2]), n.Kids[0])
+	case syntax.Augmented:
+		return c.augmented(n)
+	case syntax.If:
+		return c.conditional(n.Kids[0], func() (stmt, stmt) { return c.block(n.Kids[1]), c.block(n.Kids[2]) })
+	case syntax.Assert:
+		return c.conditional(n.Kids[0], func() (stmt, stmt) { return c.block(nil), c.failedAssertion(n) })
+	case syntax.For:
+		return c.forLoop(n)
+	case syntax.Break, syntax.Continue:
+		return c.exit(n)
+	case syntax.Pass:
+		return c.block(nil)
+	case syntax.Raise:
+		return c.raise(n)
+	case syntax.Try:
+		return c.try(n)
+	case syntax.Delete:
+		return c.delete(n)
+	case syntax.Class:
+		return c.assign(c.class(n), &node{Span: n.Span, Kind: syntax.Name, Text: n.Text})
+	case syntax.Import:
+		return c.imports(n)
+	}
+	return c.assign(c.expr(n))
+}
+
+func (c *compiler) assign(value expr, to ...*node) stmt {
+	if len(to) == 1 && to[0].Kind == syntax.Name {
+		slot := c.write(to[0])
+		return func(m *machine) jump {
+			m.slots[slot] = m.assigned(value(m))
+			return onward
+		}
+	}
+	targets := make([]target, len(to))
+	for i, n := range to {
+		targets[i] = c.target(n)
+	}
+	return func(m *machine) jump {
+		v := value(m)
+		for _, store := range targets {
+			store(m, v)
+		}
+		return onward
+	}
+}
+
+func (c *compiler) augmented(n *node) stmt {
+	at, to, op := c.site(n), n.Kids[0], operatorOf(n.Text)
+	if to.Kind != syntax.Attribute && to.Kind != syntax.Index {
+		old, operand := c.expr(to), c.expr(n.Kids[1])
+		if to.Kind != syntax.Name {
+			c.refuse(to, "'%s=' needs a name, an item or a field on its left", n.Text)
+		}
+		return c.assign(func(m *machine) Value { return m.inPlace(at, op, old(m), operand(m)) }, to)
+	}
+	holder, key := c.place(to)
+	operand := c.expr(n.Kids[1])
+	return func(m *machine) jump {
+		h, k := holder(m), key(m)
+		var old Value
+		if to.Kind == syntax.Attribute {
+			old = m.attributeOf(at, h, to.Text)
+		} else {
+			old = m.itemOf(at, h, k)
+		}
+		m.store(at, to.Kind, h, k, m.inPlace(at, op, m.watch(old), operand(m)))
+		return onward
+	}
+}
+
+func (c *compiler) conditional(condition *node, branches func() (then, otherwise stmt)) stmt {
+	test := c.expr(condition)
+	var then, otherwise stmt
+	r := c.region(func() { then, otherwise = branches() })
+	return func(m *machine) (j jump) {
+		v := test(m)
+		saved, taken := m.pc, otherwise
+		if v.truth() {
+			taken = then
+		}
+		m.decides(m.shallow(v), r)
+		j = taken(m)
+		m.restore(saved)
+		return j
+	}
+}
+
+func (c *compiler) forLoop(n *node) stmt {
+	at, iterable := c.site(n.Kids[1]), c.expr(n.Kids[1])
+	var store target
+	var body, otherwise stmt
+	r := c.region(func() {
+		store = c.target(n.Kids[0])
+		exits := c.effects.exits
+		c.loops++
+		body = c.block(n.Kids[2])
+		c.loops--
+		c.effects.exits = exits
+		otherwise = c.block(n.Kids[3])
+	})
+	return func(m *machine) jump {
+		over, saved := iterable(m), m.pc
+		frame, j := m.pushFrame(r, false), onward
+		for it := m.iterate(at, over); j != breakOut; j = body(m) {
+			item, ok := it.next(m, frame, r.size)
+			if !ok {
+				break
+			}
+			store(m, item)
+		}
+		// An exit in the else clause belongs to the next loop out.
+		m.dropFrames(frame)
+		if j == breakOut {
+			j = onward
+		} else {
+			inner := m.pc
+			j = otherwise(m)
+			m.restore(inner)
+		}
+		m.restore(saved)
+		return j
+	}
+}
+
+func (c *compiler) exit(n *node) stmt {
+	if c.loops == 0 {
+		c.refuse(n, "'%s' is outside a loop; use if/else to skip statements", n.Text)
+	}
+	c.effects.exits++
+	j := skipRest
+	if n.Kind == syntax.Break {
+		j = breakOut
+	}
+	return func(*machine) jump { return j }
+}
+
+func (c *compiler) raise(n *node) stmt {
+	c.effects.raises++
+	at := c.site(n)
+	if n.Kids[0] == nil {
+		if c.handler == 0 {
+			c.refuse(n, "a bare 'raise' is outside an except clause; write raise ValueError(\"why\")")
+		}
+		return func(m *machine) jump {
+			m.at, m.read = at, m.handling.cause
+			m.raise(m.handling)
+			return onward
+		}
+	}
+	value := c.expr(n.Kids[0])
+	return func(m *machine) jump {
+		v := value(m)
+		m.operate(at, whole, []Value{v}, func() Value {
+			if e, ok := v.ref.(*exception); ok {
+				m.fail(e.kind, "%s", e.message)
+			}
+			if t, ok := v.ref.(*Type); ok && t.kind == exceptionKind {
+				m.fail(t.name, "")
+			}
+			m.misuse("TypeError", "only an exception can be raised; write raise ValueError(\"why\")")
+			return Value{}
+		})
+		return onward
+	}
+}
+
+func (c *compiler) failedAssertion(n *node) stmt {
+	c.effects.raises++
+	at, message := c.site(n), constant(Str(""))
+	if n.Kids[1] != nil {
+		message = c.expr(n.Kids[1])
+	}
+	return func(m *machine) jump {
+		v := message(m)
+		m.operate(at, whole, []Value{v}, func() Value {
+			m.fail("AssertionError", "%s", m.str(v))
+			return Value{}
+		})
+		return onward
+	}
+}
+
+// handler is an except clause.
+type handler struct {
+	at    *site
+	kinds expr // nil catches all
+	store target
+	body  stmt
+}
+
+func (c *compiler) try(n *node) stmt {
+	var body, otherwise stmt
+	var handlers []handler
+	r := c.region(func() {
+		raises := c.effects.raises
+		c.watched++
+		body = c.block(n.Kids[0])
+		c.watched--
+		c.effects.raises = raises
+		for _, clause := range n.Kids[2:] {
+			handlers = append(handlers, c.except(clause))
+		}
+		otherwise = c.block(n.Kids[1])
+	})
+	return func(m *machine) jump {
+		saved := m.pc
+		frame := m.pushFrame(r, true)
+		j, raised := m.attempt(frame, body)
+		if raised != nil {
+			j = m.handle(frame, raised, handlers)
+		} else if j == onward {
+			j = otherwise(m)
+		}
+		m.dropFrames(frame)
+		m.restore(saved)
+		return j
+	}
+}
+
+func (c *compiler) except(n *node) handler {
+	h := handler{at: c.site(n), store: func(*machine, Value) {}}
+	if n.Kids[0] != nil {
+		h.kinds = c.expr(n.Kids[0])
+	}
+	if n.Kids[1] != nil {
+		h.store = c.target(n.Kids[1])
+	}
+	c.handler++
+	h.body = c.block(n.Kids[2])
+	c.handler--
+	return h
+}
+
+// attempt runs the body of a try. Meanwhile, trying counts the frames up to its own.
+func (m *machine) attempt(frame int, body stmt) (j jump, raised *Error) {
+	trying, handling := m.trying, m.handling
+	m.trying = frame + 1
+	defer func() {
+		if r := recover(); r != nil {
+			e, ok := r.(*Error)
+			if !ok {
+				panic(r)
+			}
+			m.unwind(frame + 1)
+			m.risk(e.cause)
+			raised = e
+		}
+		m.trying, m.handling = trying, handling
+	}()
+	return body(m), nil
+}
+
+func (m *machine) handle(frame int, e *Error, handlers []handler) jump {
+	at := m.raisedAt
+	caught := Value{ref: &exception{e.Type, e.Message}, label: e.cause}
+	for _, h := range handlers {
+		if h.kinds != nil {
+			kinds := h.kinds(m)
+			match := m.operate(h.at, whole, []Value{kinds}, func() Value { return Bool(m.isInstance(caught, kinds)) })
+			if m.grow(frame, match.label); !match.truth() {
+				continue
+			}
+		}
+		outer := m.handling
+		m.handling = e
+		h.store(m, caught)
+		j := h.body(m)
+		m.handling = outer
+		return j
+	}
+	m.raisedAt = at
+	panic(e)
+}
+
+func (c *compiler) delete(n *node) stmt {
+	var steps []func(*machine)
+	for _, kid := range n.Kids {
+		if kid.Kind != syntax.Index {
+			c.refuse(kid, "only an item can be deleted, as in del d[key]; leave this out, or assign None")
+		}
+		at := c.site(kid)
+		holder, key := c.place(kid)
+		steps = append(steps, func(m *machine) {
+			h, k := holder(m), key(m)
+			m.operate(at, keyed, []Value{h, k}, func() Value {
+				m.deleteItem(h, k)
+				m.changed(h)
+				return Value{}
+			})
+		})
+	}
+	return func(m *machine) jump {
+		for _, step := range steps {
+			step(m)
+		}
+		return onward
+	}
+}
+
+// imports only give names to what is predefined.
+func (c *compiler) imports(n *node) stmt {
+	const instead = "'%s' cannot be imported; plans have only the tools, the builtins and " +
+		"what is predefined from datetime, typing, pydantic, dataclasses and enum"
+	if n.Text != "" && exports(n.Text) == nil {
+		c.refuse(n, instead, n.Text)
+	}
+	var steps []stmt
+	for _, alias := range n.Kids {
+		v, ok := predefined(alias.Text)
+		switch {
+		case n.Text == "__future__":
+			continue
+		case n.Text == "" && exports(alias.Text) != nil:
+			v = Value{ref: &module{alias.Text}}
+		case !ok || !slices.Contains(exports(n.Text), alias.Text):
+			c.refuse(alias, instead, alias.Text)
+		}
+		steps = append(steps, c.assign(constant(v), alias.Kids[0]))
+	}
+	return func(m *machine) jump {
+		for _, step := range steps {
+			step(m)
+		}
+		return onward
+	}
+}
