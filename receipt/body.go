@@ -46,13 +46,7 @@ const (
 // Erasable reports whether a body of this kind may be erased. The others hold no text from an
 // event, and account for what is missing, what was not enforced, and who answered or signed.
 func (k Kind) Erasable() bool {
-	switch k {
-	case Redaction, Incident, PolicyChange, Pause, Resumption, Quarantine, Release, Acceptance, Reset:
-		return false
-	case Approval, Endorsement, Denial, Rotation, Revocation, Countersignature:
-		return false
-	}
-	return true
+	return k == Call || k == Prompt || k == Closure || k == Signals
 }
 
 // An Authority says what settled a question that policy left to a person.
@@ -95,7 +89,7 @@ func (r Ref) ID() string { return hex.EncodeToString(r.Digest[:IDLength/2]) }
 // IsZero reports whether r points to nothing.
 func (r Ref) IsZero() bool { return r == Ref{} }
 
-// A Body is what a receipt says. Each kind uses the members that docs/receipts.md lists for it.
+// A Body is what a receipt says. Each kind uses the members that docs/formats.md lists for it.
 type Body struct {
 	Time time.Time `json:"time"`
 

@@ -2,7 +2,7 @@
 //
 // A receipt is a signed leaf of an RFC 6962 Merkle log. The leaf commits to a salted digest of
 // the receipt's body, so a body can be erased while the log still verifies. The format is
-// specified in docs/receipts.md.
+// specified in docs/formats.md.
 package receipt
 
 import (

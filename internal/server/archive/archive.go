@@ -103,7 +103,7 @@ type Receipt struct {
 	Time         time.Time      `json:"time,omitzero"`
 	Verification Verification   `json:"verification"`
 	Problem      string         `json:"problem,omitzero" doc:"Why verification failed."`
-	Body         jsontext.Value `json:"body,omitzero" doc:"The signed body, as docs/receipts.md specifies it."`
+	Body         jsontext.Value `json:"body,omitzero" doc:"The signed body, as docs/formats.md specifies it."`
 
 	// Says is the body, decoded, and is never nil. Line is the receipt as it is signed.
 	Says *receipt.Body `json:"-"`
