@@ -25,7 +25,7 @@ type Storage struct {
 	Path string
 
 	mu     sync.Mutex
-	labels map[Place]label.Label
+	labels map[scope]label.Label
 	// read is how much of the file is in labels.
 	read int64
 }
@@ -46,12 +46,12 @@ func (o *Output) Place(server string, record any) Place {
 	return place
 }
 
-// overlaps compares stores across servers, since two servers can reach the same files.
-func (p Place) overlaps(other Place) bool {
-	if p.Store == "" || other.Store == "" {
-		return p.Server == other.Server
-	}
-	return p.Store == other.Store && (p.ID == "" || other.ID == "" || p.ID == other.ID)
+// A scope is a key under which marks are joined, so that a read costs the same however many there are.
+// Stores are told apart by name alone, since two servers can reach the same files.
+type scope struct {
+	Place
+	// within is for the marks made anywhere within the place, and not only for those made on all of it.
+	within bool
 }
 
 type mark struct {
@@ -60,15 +60,15 @@ type mark struct {
 }
 
 // Label joins the labels of all that may have been written to a place, as of the last Write or Refresh.
-func (s *Storage) Label(place Place) (joined label.Label) {
+func (s *Storage) Label(place Place) label.Label {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for written, l := range s.labels {
-		if written.overlaps(place) {
-			joined = joined.Join(l)
-		}
+	server := s.labels[scope{Place{Server: place.Server}, place.Store == ""}]
+	if place.Store == "" {
+		return server
 	}
-	return joined
+	store := s.labels[scope{Place{Store: place.Store}, place.ID == ""}]
+	return server.Join(store).Join(s.labels[scope{Place: Place{Store: place.Store, ID: place.ID}}])
 }
 
 // Write notes that data with a label was written to a place.
@@ -91,13 +91,21 @@ func (s *Storage) Write(place Place, l label.Label) error {
 }
 
 // join reports whether the mark says anything new.
-func (s *Storage) join(m mark) bool {
+func (s *Storage) join(m mark) (news bool) {
 	if s.labels == nil {
-		s.labels = map[Place]label.Label{}
+		s.labels = map[scope]label.Label{}
 	}
-	before := s.labels[m.Place]
-	s.labels[m.Place] = before.Join(m.Label)
-	return s.labels[m.Place] != before
+	server := Place{Server: m.Place.Server}
+	scopes := []scope{{server, true}, {server, false}}
+	if store := m.Place.Store; store != "" {
+		scopes = []scope{{server, true}, {Place{Store: store}, true}, {Place{Store: store, ID: m.Place.ID}, false}}
+	}
+	for _, each := range scopes {
+		before := s.labels[each]
+		s.labels[each] = before.Join(m.Label)
+		news = news || s.labels[each] != before
+	}
+	return news
 }
 
 // Refresh reads what other runs have added to the file.

@@ -42,7 +42,7 @@ func gate(c *call.Call) {
 		}
 	}
 	switch command {
-	case "threat", "explain", "log", "show", "verify", "doctor", "approvals", "replay", "help", "version", "completion", "checkpoint",
+	case "threat", "explain", "log", "show", "verify", "doctor", "approvals", "replay", "help", "version", "completion", "checkpoint", "demo",
 		"key", "pack", "pack test", "pins", "policy", "policy check", "policy schema", "quarantine":
 	case "export":
 		for _, path := range args.Operands[1:] {
