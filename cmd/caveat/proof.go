@@ -32,6 +32,7 @@ With a selection it writes only those receipts, their approvals and closures, an
 		}),
 	}
 	flags := cmd.Flags()
+	flags.BoolVar(&wanted.HTML, "html", false, "write a report to read, as a FILE that ends in .html does")
 	flags.StringVar(&wanted.Session, "session", "", "select this `session`")
 	flags.StringVar(&wanted.Workspace, "workspace", "", "select the calls in the workspace around this `directory`")
 	flags.StringVar(&wanted.Since, "since", "", "select from this `time` on, such as 2027-01-31 or 48h")

@@ -22,6 +22,8 @@ const standardStream = "-"
 type Wanted struct {
 	Session, Workspace, Since, Until, Action string
 	Checkpoints                              []string
+	// HTML asks for a report to read in place of a bundle.
+	HTML bool
 }
 
 func (w Wanted) extract() (extract ledger.Extract, err error) {
@@ -67,18 +69,22 @@ func parseMoment(text string, days int) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time; write 2027-01-31, '2027-01-31 14:00:00', 2027-01-31T14:00:00Z, or 48h for that long ago", text)
 }
 
-// Export writes the log, or a part of it, as a bundle.
+// Export writes the log, or a part of it, as a bundle or a report.
 func (d Desk) Export(path string, wanted Wanted) error {
 	extract, err := wanted.extract()
 	if err != nil {
 		return err
 	}
+	export := d.Ledger.Export
+	if wanted.HTML || strings.EqualFold(filepath.Ext(path), ".html") {
+		export = d.writeReport
+	}
 	if path == standardStream {
-		_, err := d.Ledger.Export(d.Out, extract)
+		_, err := export(d.Out, extract)
 		return err
 	}
 	var done ledger.Exported
-	if err := d.writeFile(path, func(file io.Writer) (err error) { done, err = d.Ledger.Export(file, extract); return err }); err != nil {
+	if err := d.writeFile(path, func(file io.Writer) (err error) { done, err = export(file, extract); return err }); err != nil {
 		return err
 	}
 	p := newPage(d.Out)
