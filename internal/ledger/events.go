@@ -57,6 +57,9 @@ func (l *Ledger) Call(call Call) (store.Record, error) {
 		if call.asks() && call.HostAsks && call.Call != "" {
 			// Without this file the closure merely leaves the request to lapse.
 			_ = l.hosted.Save(store.Name(call.Session, call.Call, call.Entry), &hostedCall{RequestOf(written), encodeMarks(call.Marks)})
+		} else if call.Authority != "" {
+			// Where a call's id is made of its words, an earlier attempt may have left one.
+			_ = l.hosted.Remove(store.Name(call.Session, call.Call, call.Entry))
 		}
 		// Without a pass the proxy merely asks again.
 		_ = l.leavePass(&call, written)

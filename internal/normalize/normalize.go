@@ -12,6 +12,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/powershell"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/web3"
@@ -71,10 +72,19 @@ func (n *normalizer) step(args ...string) action.Step {
 }
 
 func (n *normalizer) shell(command, dialect string) action.Step {
-	if dialect == "" {
+	if dialect == "" || dialect == "bash" || dialect == "sh" || dialect == "zsh" {
 		return shell.Run(n.trace, command, n.event.Cwd, n.program)
 	}
-	n.call(dialect).Unreadable("is written in " + dialect + ", which caveat does not read")
+	// The shell only lends its limits, and its way of starting programs. It never sees the text.
+	started := false
+	shell.Run(n.trace, "shell", n.event.Cwd, func(c *call.Call) {
+		if started {
+			n.program(c)
+			return
+		}
+		started, c.Program, c.Name = true, dialect, dialect
+		powershell.Run(c, dialect, command)
+	})
 	return n.step(dialect, command)
 }
 

@@ -4,6 +4,7 @@ package normalize
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/git"
+	"github.com/caveat-gate/caveat/internal/normalize/powershell"
 	"github.com/caveat-gate/caveat/internal/normalize/script"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
 	"github.com/caveat-gate/caveat/internal/normalize/ssh"
@@ -16,6 +17,9 @@ import (
 func coded(name string) call.Handler {
 	if shell.IsInterpreter(name) {
 		return shell.Interpreter
+	}
+	if powershell.IsInterpreter(name) {
+		return powershell.Interpreter
 	}
 	if handler := unix.Handler(name); handler != nil {
 		return handler

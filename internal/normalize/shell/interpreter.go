@@ -114,7 +114,7 @@ func readsAsBash(name, text string) bool {
 
 // RunFile judges a shell script that the call runs.
 func RunFile(c *call.Call, path string, args []string) {
-	if text, ok := load(c, path); ok {
+	if text, ok := Load(c, path); ok {
 		runText(c, text, call.Child{Args: append([]string{path}, args...)})
 	}
 }
@@ -123,8 +123,8 @@ func runText(c *call.Call, text string, child call.Child) {
 	c.Relay(c.Shell.(*process).script(text, child, true), child)
 }
 
-// load returns a script's text, or records why it cannot be had.
-func load(c *call.Call, path string) (string, bool) {
+// Load returns a script's text, or records why it cannot be had.
+func Load(c *call.Call, path string) (string, bool) {
 	text, err := files.LoadCode(c, path)
 	shown := files.Show(c, path)
 	switch {

@@ -48,7 +48,7 @@ func (e *evaluator) source(args []string, f frame, s state) outcome {
 		c.Unseen(c.Path(rest[0]), "loads "+files.Show(c, rest[0])+", as every shell does")
 		return either([]state{s}, step)
 	}
-	text, ok := load(c, rest[0])
+	text, ok := Load(c, rest[0])
 	if !ok {
 		return either([]state{s}, step)
 	}
