@@ -22,6 +22,7 @@ import (
 // trace, which must be new, is left with the gaps and marks. The error says what the event lacks.
 func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.Act, error) {
 	trace.Workspace, trace.Coverage = trace.Facts.Root(event.Cwd), action.Full
+	trace.APIs = packs
 	n := normalizer{trace: trace, packs: packs, event: event}
 	var flow action.Step
 	var err error
@@ -35,11 +36,10 @@ func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.A
 		flow, err = n.request()
 	case action.RuntimeMCP, action.RuntimeSDK, action.RuntimeWorkflow, action.RuntimeTrace:
 		flow, err = n.tool()
+	case action.RuntimeBrowser:
+		flow, err = n.browse()
 	case action.RuntimeWeb3:
 		flow, err = web3.Event(n.call("web3"), &event)
-	case action.RuntimeBrowser:
-		n.call(event.Runtime).Unreadable("is a " + event.Runtime + " event, which caveat cannot read yet")
-		flow = n.step(event.Action, event.URL, event.Label, event.Method, trace.Digest(string(event.Params)))
 	default:
 		err = fmt.Errorf("the runtime %.40q is not one of shell, file, http, mcp, sdk, workflow, trace, browser and web3", event.Runtime)
 	}
@@ -126,12 +126,16 @@ func (n *normalizer) request() (action.Step, error) {
 	if event.URL == "" {
 		return action.Step{}, errors.New("an http event needs a url")
 	}
-	request := web.Request{Method: event.Method, URL: web.ParseURL(event.URL), Body: event.Body}
+	request := web.Request{Method: event.Method, URL: web.ParseURL(event.URL), Body: event.Body, System: event.Server}
 	for _, name := range slices.Sorted(maps.Keys(event.Headers)) {
 		request.Headers = append(request.Headers, name+": "+event.Headers[name])
 	}
 	web.Judge(n.call("http"), request)
-	return n.step(event.Method, event.URL, n.trace.Digest(fmt.Sprintf("%q %q", request.Headers, event.Body))), nil
+	step := n.step(event.Method, event.URL, n.trace.Digest(fmt.Sprintf("%q %q", request.Headers, event.Body)))
+	if event.Server != "" {
+		step.Args = append(step.Args, event.Server)
+	}
+	return step, nil
 }
 
 func (n *normalizer) patch(c *call.Call) (action.Step, error) {

@@ -21,6 +21,16 @@ func (n *normalizer) tool() (action.Step, error) {
 	return n.withArguments(func(c *call.Call, args *member.Set) { tool.Judge(c, n.event, args, n.packs) })
 }
 
+func (n *normalizer) browse() (action.Step, error) {
+	event := n.event
+	if event.Action == "" && event.Tool == "" {
+		return action.Step{}, errors.New("a browser event needs an action, such as click or navigate")
+	}
+	step, err := n.withArguments(func(c *call.Call, args *member.Set) { tool.Browse(c, event, args, n.packs) })
+	step.Args = append([]string{event.Action, event.URL, event.Label}, step.Args...)
+	return step, err
+}
+
 // withArguments judges an event that may name a tool. Its step has the server, the tool and every
 // argument exactly, and then whatever the tool runs.
 func (n *normalizer) withArguments(judge func(*call.Call, *member.Set)) (action.Step, error) {

@@ -64,9 +64,10 @@ func test(library *pack.Library, home, path string) (int, error) {
 	}
 	var errs []error
 	for _, example := range examples {
-		errs = append(errs, example.Check(func(command string) (action.Decision, string, string) {
-			verdict := gate.Explain(caveat.Event{Runtime: action.RuntimeShell, Command: command, Cwd: cwd})
-			return verdict.Decision, verdict.Reason, verdict.Fingerprint
+		errs = append(errs, example.Check(func(event action.Event) (action.Decision, string, string, string) {
+			event.Cwd = cwd
+			verdict := gate.Explain(event)
+			return verdict.Decision, verdict.Reason, verdict.Fingerprint, verdict.EffectKey
 		}))
 	}
 	return len(examples), errors.Join(errs...)

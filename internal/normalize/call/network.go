@@ -1,6 +1,7 @@
 package call
 
 import (
+	"iter"
 	"net/netip"
 	"strings"
 )
@@ -16,4 +17,12 @@ func (c *Call) Loopback(host string) bool {
 		return address.IsLoopback() || address.IsUnspecified()
 	}
 	return host == "" || host == "localhost" || strings.HasSuffix(host, ".localhost") || host == "host.docker.internal"
+}
+
+// APIs are known HTTP APIs, each by its name.
+type APIs interface {
+	// Hosts yields each API's name with the addresses at which it answers.
+	Hosts() iter.Seq2[string, string]
+	// Routes returns an API's tables of routes, the user's first. The error is a broken pack's.
+	Routes(name string) ([]string, error)
 }

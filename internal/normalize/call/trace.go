@@ -26,6 +26,11 @@ type Trace struct {
 	Inherits bool
 	// Deadline is when the work must stop.
 	Deadline time.Time
+	// APIs are the HTTP APIs that the packs describe.
+	APIs APIs
+	// Distant is set while judging what a tool's server does. Its loopback and its default cluster
+	// need not be this machine's, and it may ignore an argument that says so, so nothing is local.
+	Distant bool
 
 	Actions  []action.Action
 	Inputs   []action.Input
@@ -127,6 +132,9 @@ func (t *Trace) Noted(key string) (string, bool) {
 
 // Add records an action, once.
 func (t *Trace) Add(a action.Action) {
+	if t.Distant {
+		a.Traits = slices.DeleteFunc(slices.Clone(a.Traits), func(trait action.Trait) bool { return trait == action.Local })
+	}
 	slices.Sort(a.Traits)
 	a.Traits = slices.Compact(a.Traits)
 	if a.Reversibility == "" {

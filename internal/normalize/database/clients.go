@@ -26,6 +26,8 @@ func Via(name string) pack.Via {
 		return SQL
 	case "sql-hosted":
 		return hostedSQL
+	case "sql-tool":
+		return toolSQL
 	case "redis":
 		return Redis
 	case "mongo":

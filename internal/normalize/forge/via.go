@@ -10,6 +10,8 @@ func Via(name string) pack.Via {
 		return resolve
 	case "forge_api":
 		return api
+	case "forge_tool":
+		return toolRepository
 	case "forge_alias":
 		return alias
 	case "forge_set_alias":

@@ -164,3 +164,8 @@ func (s *Set) IsList(path string) bool { return bytes.HasPrefix(s.at(path).raw, 
 
 // JSON returns the whole text.
 func (s *Set) JSON() string { return string(s.text) }
+
+// IsEnvelope reports whether a member only wraps other arguments, which are among [Set.Names] themselves.
+func (s *Set) IsEnvelope(name string) bool {
+	return word.Listed(envelopes, Fold(name)) && bytes.HasPrefix(s.at(name).raw, []byte("{"))
+}

@@ -4,7 +4,11 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"iter"
+	"slices"
 	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 //go:generate go run ./genindex
@@ -18,42 +22,51 @@ var builtinFiles embed.FS
 //go:embed index.txt
 var index string
 
-const programHeader = "[[program]]"
+// services has a line for each built-in [[api]], [[server]] and [[site]]: its kind, then a [listing], with tabs between.
+//
+//go:embed services.txt
+var services string
 
 // maxExtends stops programs that extend each other.
 const maxExtends = 4
 
-// loadBuiltin decodes the one section that describes a program. It returns nil if there is none.
-func (l *Library) loadBuiltin(name string, depth int) (*program, error) {
-	path, listed := lookUp(name)
+// loadBuiltin decodes the one section that describes a program, a server or a site. It returns nil if there is none.
+func (l *Library) loadBuiltin(k kind, name string, depth int) (*program, error) {
+	path, listed := lookUp(k, name)
 	if path == "" {
 		return nil, nil
 	}
-	if p, ok := l.builtin.Load(listed); ok {
+	key := k.header() + listed
+	if p, ok := l.builtin.Load(key); ok {
 		return p.(*program), nil
 	}
+	pack, err := decodeSection(k, path, listed)
+	if err != nil {
+		return nil, err
+	}
+	found := pack.ruled()
+	if len(found) != 1 || depth > maxExtends {
+		return nil, fmt.Errorf("%s: %s is missing or extends itself; run go generate", path, name)
+	}
+	if err := l.complete(found[0], nil, depth); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	l.builtin.Store(key, found[0])
+	return found[0], nil
+}
+
+func decodeSection(k kind, path, listed string) (*contents, error) {
 	text, err := builtinFiles.ReadFile("builtin/" + path)
 	if err != nil {
 		return nil, err
 	}
-	programs, err := decode(file{path: path, text: section(string(text), listed)})
-	if err != nil {
-		return nil, err
-	}
-	if len(programs) != 1 || depth > maxExtends {
-		return nil, fmt.Errorf("%s: %s is missing or extends itself; run go generate", path, name)
-	}
-	if err := l.complete(programs[0], nil, depth); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	l.builtin.Store(listed, programs[0])
-	return programs[0], nil
+	return decode(file{path: path, text: section(k, string(text), listed)})
 }
 
 // complete makes a decoded program ready for use. It may extend an earlier one of its file, or a built-in one.
 func (l *Library) complete(p *program, earlier []*program, depth int) error {
 	if p.Extends != "" {
-		base, err := l.base(p.Extends, earlier, depth)
+		base, err := l.base(p.kind, p.Extends, earlier, depth)
 		if err != nil {
 			return err
 		}
@@ -66,18 +79,27 @@ func (l *Library) complete(p *program, earlier []*program, depth int) error {
 	return nil
 }
 
-func (l *Library) base(name string, earlier []*program, depth int) (*program, error) {
+func (l *Library) base(k kind, name string, earlier []*program, depth int) (*program, error) {
 	for _, p := range earlier {
-		if covers(p.Names, name) {
+		if p.kind == k && covers(p.Names, name) {
 			return p, nil
 		}
 	}
-	return l.loadBuiltin(name, depth+1)
+	return l.loadBuiltin(k, name, depth+1)
 }
 
 // lookUp returns the file that describes a program, and the name or pattern under which it is listed.
-func lookUp(name string) (path, listed string) {
+func lookUp(k kind, name string) (path, listed string) {
 	if name == "" || strings.ContainsAny(name, " \t\n") {
+		return "", ""
+	}
+	if k != programs {
+		for each := range listings(k) {
+			if covers(each.names, name) {
+				listed, _, _ = strings.Cut(each.names, " ")
+				return each.path, listed
+			}
+		}
 		return "", ""
 	}
 	at := strings.Index(index, " "+name+" ")
@@ -97,29 +119,27 @@ func lookUp(name string) (path, listed string) {
 	return path, listed
 }
 
-// section returns the [[program]] that lists a name.
-func section(text, listed string) string {
-	for part := range strings.SplitSeq("\n"+text, "\n"+programHeader) {
-		for _, names := range nameValues(part) {
-			for each := range strings.FieldsSeq(names) {
-				if each == listed {
-					return programHeader + part
-				}
+// section returns the section that lists a name. A built-in file has sections of only one kind.
+func section(k kind, text, listed string) string {
+	for part := range strings.SplitSeq("\n"+text, "\n"+k.header()) {
+		for _, names := range keyValues(part, "names") {
+			if word.Listed(names, listed) {
+				return k.header() + part
 			}
 		}
 	}
 	return ""
 }
 
-// nameValues returns the value of each "names" key, without decoding. It is lenient, so that it
-// also serves for a broken file.
-func nameValues(text string) []string {
+// keyValues returns each value of a key such as "names", without decoding. It is lenient, so that it
+// also serves for a broken file, in which the key may lack its s.
+func keyValues(text, wanted string) []string {
 	var values []string
-	for text != "" {
+	for singular := strings.TrimSuffix(wanted, "s"); text != ""; {
 		line, rest, _ := strings.Cut(text, "\n")
-		if line = strings.TrimLeft(line, " \t"); strings.HasPrefix(line, "name") {
+		if line = strings.TrimLeft(line, " \t"); strings.HasPrefix(line, singular) {
 			key, value, _ := strings.Cut(line, "=")
-			if key = strings.TrimSpace(key); key == "names" || key == "name" {
+			if key = strings.TrimSpace(key); key == wanted || key == singular {
 				values = append(values, unquoted(strings.TrimSpace(value), rest))
 			}
 		}
@@ -144,23 +164,62 @@ func unquoted(value, rest string) string {
 	return strings.Join(words, " ")
 }
 
-// Index returns the index of the packs in a directory.
-func Index(packs fs.FS) (string, error) {
-	var out strings.Builder
-	err := fs.WalkDir(packs, ".", func(path string, entry fs.DirEntry, err error) error {
+// A listing is a line of the index of services.
+type listing struct {
+	// clue is an API's hosts, or the condition under which a server fits.
+	path, names, clue string
+}
+
+func listings(k kind) iter.Seq[listing] {
+	return func(yield func(listing) bool) {
+		for line := range strings.Lines(services) {
+			if rest, ok := strings.CutPrefix(line, string(k)); ok {
+				path, rest, _ := strings.Cut(rest[1:], "\t")
+				names, clue, _ := strings.Cut(rest, "\t")
+				if !yield(listing{path, names, strings.TrimSpace(clue)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Index returns the indexes of the packs in a directory: that of the programs, and that of the rest.
+func Index(packs fs.FS) (ofPrograms, ofServices string, err error) {
+	var first, second strings.Builder
+	flat := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	err = fs.WalkDir(packs, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		text, err := fs.ReadFile(packs, path)
-		names := strings.Join(nameValues(string(text)), " ")
-		out.WriteString(path + ": " + names + " ")
-		for name := range strings.FieldsSeq(names) {
-			if strings.HasSuffix(name, "*") {
-				out.WriteString("\t" + name)
-			}
+		pack, err := decode(file{path: path, text: string(text), err: err})
+		if err != nil {
+			return err
 		}
-		out.WriteString(";\n")
-		return err
+		if all := len(pack.ruled()) + len(pack.APIs); max(len(pack.Programs), len(pack.Servers), len(pack.Sites), len(pack.APIs)) != all {
+			return fmt.Errorf("%s: a built-in file has sections of only one kind", path)
+		}
+		for _, each := range pack.APIs {
+			fmt.Fprintf(&second, "%s\t%s\t%s\t%s\n", apis, path, each.Names, flat(each.Hosts))
+		}
+		for _, each := range slices.Concat(pack.Servers, pack.Sites) {
+			fmt.Fprintf(&second, "%s\t%s\t%s\t%s\n", each.kind, path, flat(each.Names), flat(each.Fits))
+		}
+		if len(pack.Programs) > 0 {
+			indexPrograms(&first, path, strings.Join(keyValues(string(text), "names"), " "))
+		}
+		return nil
 	})
-	return out.String(), err
+	return first.String(), second.String(), err
+}
+
+func indexPrograms(out *strings.Builder, path, names string) {
+	out.WriteString(path + ": " + names + " ")
+	for name := range strings.FieldsSeq(names) {
+		if strings.HasSuffix(name, "*") {
+			out.WriteString("\t" + name)
+		}
+	}
+	out.WriteString(";\n")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/gatetest"
 	"github.com/caveat-gate/caveat/internal/normalize"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
 )
 
 func TestBuiltin(t *testing.T) {
@@ -17,9 +18,13 @@ func TestBuiltin(t *testing.T) {
 		t.Fatal("no built-in packs", err)
 	}
 	place := gatetest.New(t)
-	judge := func(command string) (action.Decision, string, string) {
-		verdict := place.Explain(command)
-		return verdict.Decision, verdict.Reason, verdict.Fingerprint
+	judge := func(event action.Event) (action.Decision, string, string, string) {
+		event.Cwd = place.Project
+		verdict := place.Gate.Explain(event)
+		if verdict.Err != nil {
+			t.Errorf("%+v: %v", event, verdict.Err)
+		}
+		return verdict.Decision, verdict.Reason, verdict.Fingerprint, verdict.EffectKey
 	}
 	for _, path := range paths {
 		t.Run(strings.TrimPrefix(path, "builtin/"), func(t *testing.T) {
@@ -46,7 +51,7 @@ func TestHeldExamplesStayApart(t *testing.T) {
 		examples, _ := library.Examples(path)
 		for _, example := range examples {
 			command := example.Commands[0]
-			if example.Want != "ask" || strings.ContainsAny(command, "\n#;&|<>()") {
+			if example.Want != "ask" || pack.Event(command).Command == "" || strings.ContainsAny(command, "\n#;&|<>()") {
 				continue
 			}
 			place.Differ(command, command+" extra", command+" --some-future-flag", command+" --some-future-flag=1")

@@ -9,6 +9,8 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // A checker finds what would make one program misread a call. Built-in packs are checked by
@@ -22,34 +24,51 @@ type checker struct {
 	errs     []error
 }
 
-// check decodes a pack and returns its programs, or everything that is wrong with it.
-func (l *Library) check(f file) ([]*program, error) {
-	programs, err := decode(f)
+// check decodes a pack and returns its contents, or everything that is wrong with it.
+func (l *Library) check(f file) (*contents, error) {
+	pack, err := decode(f)
 	if err != nil {
 		return nil, err
 	}
-	if len(programs) == 0 {
-		return nil, fmt.Errorf("%s:1: there is no %s; see docs/packs.md", f.path, programHeader)
+	all := pack.ruled()
+	if len(all)+len(pack.APIs) == 0 {
+		return nil, fmt.Errorf("%s:1: there is no [[program]], [[server]], [[site]] or [[api]]; see docs/packs.md", f.path)
 	}
 	var errs []error
-	at := start(f)
-	for i, p := range programs {
-		at = at.next(programHeader)
+	for i, at := range places(f, all) {
+		p := all[i]
 		k := &checker{program: p, via: l.Via, at: at}
 		own := *p
 		for name := range strings.FieldsSeq(p.Names) {
-			if l.Coded(name) {
+			if p.kind == programs && l.Coded(name) {
 				k.fail("names", "caveat reads %s with its own code, which a pack cannot replace; take it out of names", name)
 			}
 		}
-		if err := l.complete(p, programs[:i], 0); err != nil {
+		if err := l.complete(p, all[:i], 0); err != nil {
 			k.fail("extends", "%v", err)
 		} else {
 			k.all(&own)
 		}
 		errs = append(errs, k.errs...)
 	}
-	return programs, errors.Join(errs...)
+	k := &checker{at: start(f)}
+	for _, each := range pack.APIs {
+		k.at = k.at.next(apis.header())
+		k.api(each)
+	}
+	return pack, errors.Join(append(errs, k.errs...)...)
+}
+
+func (k *checker) api(a api) {
+	if len(strings.Fields(a.Names)) != 1 {
+		k.fail("names", "an api has exactly one name")
+	}
+	if strings.Contains(a.Hosts, "://") || strings.Contains(a.Hosts, ",") {
+		k.fail("hosts", `write hosts like "api.example.com example.com/api", without a scheme or commas`)
+	}
+	web.CheckRoutes(a.Routes, func(line int, fault string) {
+		k.errs = append(k.errs, fmt.Errorf("%s: %s", k.at.within("routes", line), fault))
+	})
 }
 
 func (k *checker) fail(key, format string, args ...any) {
@@ -70,6 +89,16 @@ func (k *checker) all(own *program) {
 	}
 	k.syntax(&own.syntax)
 	k.condition("help", own.Help)
+	k.condition("fits", own.Fits)
+	if own.Fits != "" && k.kind != servers {
+		k.fail("fits", "only a [[server]] has fits")
+	}
+	if k.kind != programs && own.decides() {
+		k.fail("", "a %s says what is done only in its rules; add one without a match", k.kind.header())
+	}
+	if k.kind == servers && strings.ContainsFunc(own.Names, func(r rune) bool { return r > ' ' && (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
+		k.fail("names", `write a server's name in lower-case letters and digits alone, as "acmecrm" for acme-crm`)
+	}
 	k.code("prepare", own.Prepare)
 	for _, name := range slices.Sorted(maps.Keys(own.Vars)) {
 		if name == "" || !isLetter(name[0]) || isReserved(name) {
@@ -89,9 +118,12 @@ func (k *checker) all(own *program) {
 	}
 	k.at = top
 	for _, each := range own.Rules {
-		k.at = k.at.next("[[program.rule]]")
+		k.at = k.at.next("[[" + string(k.kind) + ".rule]]")
 		if !each.decides() && (!each.Also || each.Traits+each.Conceals+string(each.Besides) == "") {
 			k.fail("", "the rule needs a category or an effect")
+		}
+		if each.Page != "" && (k.kind != sites || each.Page[0] != '/') {
+			k.fail("page", "page is a path that starts with a slash, in a rule of a [[site]]")
 		}
 		k.pattern(each.Match)
 		k.condition("when", each.When)
@@ -103,6 +135,9 @@ func (k *checker) all(own *program) {
 func (k *checker) pattern(text string) {
 	for pattern := range strings.SplitSeq(text, ",") {
 		first, rest := cutWord(pattern)
+		if k.kind != programs && (strings.TrimSpace(rest) != "" || first != strings.ToLower(first) || strings.ContainsAny(first, "-.")) {
+			k.fail("match", "write a tool's name or a label in lower case, with _ between its words")
+		}
 		if second, _ := cutWord(rest); second != "" && first == strings.TrimSpace(k.Names) {
 			k.fail("match", "match starts after the program's name; take out %q", first)
 		}
@@ -154,12 +189,17 @@ func (k *checker) outcome(o *outcome) {
 	k.condition("local", o.Local)
 	k.condition("dry_run", o.DryRun)
 	k.code("via", o.Via)
+	if method, rest := cutWord(o.Requests); method != "" && (rest == "" || method != strings.ToUpper(method) && method[0] != '{') {
+		k.fail("requests", `write a method and an address, as in "POST /refunds"`)
+	} else if _, declared := k.Vars["api"]; !declared && strings.HasPrefix(strings.TrimSpace(rest), "/") {
+		k.fail("requests", `a path needs the variable api, as in vars = { api = "=https://api.example.com" }`)
+	}
 	for _, each := range [...][2]string{
 		{"system", o.System}, {"operation", o.Operation}, {"target", o.Target}, {"say", o.Say}, {"conceals", o.Conceals},
 		{"reads", o.Reads}, {"searches", o.Searches}, {"loads", o.Loads}, {"binds", o.Binds}, {"sends", o.Sends},
 		{"writes", o.Writes}, {"edits", o.Edits}, {"appends", o.Appends}, {"touches", o.Touches}, {"makes", o.Makes},
 		{"fills", o.Fills}, {"deletes", o.Deletes}, {"deletes_trees", o.DeletesTrees}, {"wipes", o.Wipes},
-		{"runs", o.Runs}, {"shell", o.Shell}, {"chdir", o.Chdir}, {"user", o.User}, {"host", o.Host}, {"container", o.Container},
+		{"input", o.Input}, {"requests", o.Requests}, {"runs", o.Runs}, {"shell", o.Shell}, {"chdir", o.Chdir}, {"user", o.User}, {"host", o.Host}, {"container", o.Container},
 	} {
 		k.template(each[0], each[1])
 	}
@@ -198,10 +238,11 @@ func (k *checker) placeholder(key, inside string) {
 		switch _, declared := k.Vars[source]; {
 		case source[0] == '@' || source[0] == '=':
 			k.template(key, source)
+		case k.kind != programs && (source[0] == '.' || word.Listed(useSources, source)):
 		case source[0] == '-' && source != "--":
 			k.option(key, source)
 		case source[0] != '$' && !declared && !isReserved(source):
-			k.fail(key, "{%s} is neither a source nor one of [program.vars]", source)
+			k.fail(key, "{%s} is neither a source nor one of [%s.vars]", source, k.kind)
 		}
 		for filters != "" {
 			var name string

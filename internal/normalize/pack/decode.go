@@ -8,14 +8,12 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// decode reads a pack's programs. Its errors give the file and line.
-func decode(f file) ([]*program, error) {
+// decode reads a pack. Its errors give the file and line.
+func decode(f file) (*contents, error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	var pack struct {
-		Programs []*program `toml:"program"`
-	}
+	var pack contents
 	err := toml.NewDecoder(strings.NewReader(f.text)).DisallowUnknownFields().Decode(&pack)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var errs []error
@@ -32,7 +30,12 @@ func decode(f file) ([]*program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.path, err)
 	}
-	return pack.Programs, nil
+	for k, all := range map[kind][]*program{programs: pack.Programs, servers: pack.Servers, sites: pack.Sites} {
+		for _, p := range all {
+			p.kind = k
+		}
+	}
+	return &pack, nil
 }
 
 // plainly words a decoding error without the names of Go types.
@@ -72,17 +75,37 @@ func (p place) next(header string) place {
 }
 
 // of returns "file:line" for a key of the table, or for the table itself.
-func (p place) of(key string) string {
+func (p place) of(key string) string { return p.within(key, 0) }
+
+func start(f file) place { return place{file: f, line: -1, lines: strings.Split(f.text, "\n")} }
+
+// within is of for a line of a key's text, where that starts on the line after the key.
+func (p place) within(key string, offset int) string {
 	for i := p.line + 1; i < len(p.lines); i++ {
 		line := strings.TrimSpace(p.lines[i])
 		if strings.HasPrefix(line, "[[") {
 			break
 		}
-		if name, _, ok := strings.Cut(line, "="); ok && strings.TrimSpace(name) == key {
-			return fmt.Sprintf("%s:%d", p.path, i+1)
+		if name, value, ok := strings.Cut(line, "="); ok && strings.TrimSpace(name) == key {
+			if len(strings.TrimSpace(value)) > len(`"""`) {
+				offset = 0
+			}
+			return fmt.Sprintf("%s:%d", p.path, i+1+offset)
 		}
 	}
 	return fmt.Sprintf("%s:%d", p.path, max(p.line+1, 1))
 }
 
-func start(f file) place { return place{file: f, line: -1, lines: strings.Split(f.text, "\n")} }
+// places returns the table of each section.
+func places(f file, sections []*program) []place {
+	found, last := make([]place, len(sections)), map[kind]place{}
+	for i, p := range sections {
+		at, seen := last[p.kind]
+		if !seen {
+			at = start(f)
+		}
+		found[i] = at.next(p.kind.header())
+		last[p.kind] = found[i]
+	}
+	return found
+}

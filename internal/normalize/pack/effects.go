@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"strings"
@@ -43,7 +44,7 @@ func (in *Invocation) apply() {
 		in.takeIn(o)
 		in.eachPath(o.Sends, func(path string) { in.Draws(files.Send(in.Call, path)) })
 		in.change(o)
-		in.start(o)
+		in.reach(o)
 	}
 }
 
@@ -110,13 +111,25 @@ func (in *Invocation) eachPath(templates string, do func(path string)) {
 	}
 }
 
+// reach judges what the call has others do.
+func (in *Invocation) reach(o *outcome) {
+	if in.use != nil && !in.Holds(cmp.Or(o.Local, in.program.Local)) {
+		defer func(was bool) { in.Distant = was }(in.Distant)
+		in.Distant = true
+	}
+	in.start(o)
+	if o.Requests != "" {
+		in.request(o.Requests)
+	}
+}
+
 // start judges the programs and shell text that the call runs.
 func (in *Invocation) start(o *outcome) {
 	if o.Runs+o.Shell == "" {
 		return
 	}
 	in.rooted = true
-	child := call.Child{User: in.phrase(o.User)}
+	child := call.Child{User: in.phrase(o.User), Stdin: in.phrase(o.Input)}
 	if dir := in.phrase(o.Chdir); dir != "" {
 		child.Dir = in.Path(dir)
 	}

@@ -10,7 +10,39 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
 )
 
-// A program is one [[program]] of a pack. Its patterns, conditions and templates stay text,
+// A kind is a sort of section in a pack, by its header.
+type kind string
+
+// The kinds.
+const (
+	programs kind = "program" // a command line
+	servers  kind = "server"  // a set of named tools
+	sites    kind = "site"    // the controls on web pages
+	apis     kind = "api"     // HTTP routes
+)
+
+func (k kind) header() string { return "[[" + string(k) + "]]" }
+
+// A contents is all that a pack describes.
+type contents struct {
+	Programs []*program `toml:"program"`
+	Servers  []*program `toml:"server"`
+	Sites    []*program `toml:"site"`
+	APIs     []api      `toml:"api"`
+}
+
+// ruled returns the sections that have rules.
+func (c *contents) ruled() []*program { return slices.Concat(c.Programs, c.Servers, c.Sites) }
+
+// An api is one [[api]]. Package web reads its hosts and routes.
+type api struct {
+	Names  string `toml:"names"`
+	Hosts  string `toml:"hosts"`
+	Routes string `toml:"routes"`
+	examples
+}
+
+// A program is one [[program]], [[server]] or [[site]] of a pack. Its patterns, conditions and templates stay text,
 // searched on use, so that loading one costs no more than decoding it.
 type program struct {
 	Names    string            `toml:"names"`
@@ -25,10 +57,13 @@ type program struct {
 	Vars     map[string]string `toml:"vars"`
 	Commands []command         `toml:"command"`
 	Rules    []rule            `toml:"rule"`
+	// Fits is the condition under which a [[server]] describes a tool whose server has another name.
+	Fits string `toml:"fits"`
 	syntax
 	// outcome is what the program does when no rule fits.
 	outcome
 
+	kind        kind
 	grammar     argv.Grammar
 	greedy      bool
 	positional  bool
@@ -52,6 +87,7 @@ type command struct {
 type rule struct {
 	Match string `toml:"match"`
 	When  string `toml:"when"`
+	Page  string `toml:"page"`
 	Also  bool   `toml:"also"`
 	outcome
 }
@@ -90,6 +126,8 @@ type effects struct {
 	Wipes        string `toml:"wipes"`
 	Runs         string `toml:"runs"`
 	Shell        string `toml:"shell"`
+	Input        string `toml:"input"`
+	Requests     string `toml:"requests"`
 	Draws        string `toml:"draws"`
 	Chdir        string `toml:"chdir"`
 	User         string `toml:"user"`
@@ -105,6 +143,8 @@ type examples struct {
 	Block  []string `toml:"block"`
 	Same   []string `toml:"same"`
 	Differ []string `toml:"differ"`
+	// SameEffect are acts that must share an effect key.
+	SameEffect []string `toml:"same_effect"`
 }
 
 // decides reports whether the outcome says anything about what the call does.

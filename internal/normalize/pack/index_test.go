@@ -7,11 +7,11 @@ import (
 )
 
 func TestIndexIsFresh(t *testing.T) {
-	want, err := Index(os.DirFS("builtin"))
+	want, wantServices, err := Index(os.DirFS("builtin"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if index != want {
+	if index != want || services != wantServices {
 		t.Error("index.txt is stale; run go generate ./internal/normalize/pack")
 	}
 }
@@ -28,7 +28,7 @@ func TestEveryNameLoadsFromOnePack(t *testing.T) {
 			}
 			owners[name] = path
 			name = strings.Replace(name, "*", "anything", 1)
-			if p, err := library.loadBuiltin(name, 0); p == nil || !covers(p.Names, name) {
+			if p, err := library.loadBuiltin(programs, name, 0); p == nil || !covers(p.Names, name) {
 				t.Errorf("%s: %s does not load: %v", path, name, err)
 			}
 		}

@@ -24,6 +24,9 @@ type Invocation struct {
 	library *Library
 	program *program
 	reading reading
+	// use is the tool call or the click, for a server or a site, and page what the rule's page takes from its address.
+	use  *Use
+	page map[string]string
 	// outcome is the one being applied, and matched the number of operands that its rule took.
 	outcome *outcome
 	matched int

@@ -106,6 +106,9 @@ func (in *Invocation) choose() {
 
 // fits reports whether a rule fits, and leaves the length of its match.
 func (in *Invocation) fits(r *rule, hopeful bool) bool {
+	if in.use != nil {
+		return in.fitsUse(r)
+	}
 	in.matched = match(r.Match, in.Parsed.Operands, hopeful)
 	return in.matched >= 0 && (r.When == "" || in.Holds(r.When))
 }

@@ -27,7 +27,7 @@ type Library struct {
 
 	userFiles func() []file
 	userPacks func() []userPack
-	builtin   sync.Map // each a *program, by the name that the index lists
+	builtin   sync.Map // each a *program or a table of routes, by its header and the name that the index lists
 	handlers  sync.Map // each a call.Handler, by the name that was asked for
 	asked     atomic.Int64
 }
@@ -44,11 +44,11 @@ type file struct {
 	err        error
 }
 
-// A userPack has programs, or else an error and the names that it seems to cover.
+// A userPack has contents, or else an error and the names and hosts that it seems to cover.
 type userPack struct {
-	programs []*program
-	names    string
-	err      error
+	contents
+	names, hosts string
+	err          error
 }
 
 // NewLibrary returns a library with the packs in userDir, which need not exist. It reads nothing yet.
@@ -58,11 +58,11 @@ func NewLibrary(userDir string) *Library {
 	l.userPacks = sync.OnceValue(func() []userPack {
 		var packs []userPack
 		for _, each := range l.userFiles() {
-			programs, err := l.check(each)
+			pack, err := l.check(each)
 			if err != nil {
-				packs = append(packs, userPack{names: salvageNames(each), err: err})
+				packs = append(packs, userPack{names: salvageNames(each), hosts: strings.Join(keyValues(each.text, "hosts"), " "), err: err})
 			} else {
-				packs = append(packs, userPack{programs: programs})
+				packs = append(packs, userPack{contents: *pack})
 			}
 		}
 		return packs
@@ -75,41 +75,46 @@ func (l *Library) Handler(name string) call.Handler {
 	if known, ok := l.handlers.Load(name); ok {
 		return known.(call.Handler)
 	}
-	handler := l.userHandler(name)
-	if handler == nil {
-		handler = l.handler(l.loadBuiltin(name, 0))
-	}
+	handler := l.handler(l.find(programs, name))
 	if len(name) <= maxName && l.asked.Add(1) <= maxRemembered {
 		l.handlers.Store(strings.Clone(name), handler)
 	}
 	return handler
 }
 
-// userHandler looks among the user's packs, where a broken one outranks the rest.
-func (l *Library) userHandler(name string) call.Handler {
+// find returns the section that describes a name, or nil. It looks first among the user's packs,
+// where a broken one outranks the rest.
+func (l *Library) find(k kind, name string) (*program, error) {
 	var found *program
 	for _, pack := range l.userPacks() {
 		if covers(pack.names, name) {
-			return l.handler(nil, pack.err)
+			return nil, pack.err
 		}
-		for _, p := range pack.programs {
-			if found == nil && covers(p.Names, name) {
+		for _, p := range pack.ruled() {
+			if found == nil && p.kind == k && covers(p.Names, name) {
 				found = p
 			}
 		}
 	}
-	return l.handler(found, nil)
+	if found != nil {
+		return found, nil
+	}
+	return l.loadBuiltin(k, name, 0)
 }
 
 func (l *Library) handler(p *program, err error) call.Handler {
 	switch {
 	case err != nil:
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		return func(c *call.Call) { c.Unreadable("runs " + c.Name + ", whose pack is broken (" + first + ")") }
+		return func(c *call.Call) { broken(c, "runs "+c.Name, err) }
 	case p != nil:
 		return func(c *call.Call) { l.judge(p, c) }
 	}
 	return nil
+}
+
+func broken(c *call.Call, doing string, err error) {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	c.Unreadable(doing + ", whose pack is broken (" + first + ")")
 }
 
 // Version returns a digest of the user's packs, or "" if there are none.
@@ -169,7 +174,7 @@ func readFile(path string) file {
 // salvageNames finds the programs that a broken pack was meant to describe. The file's own name counts.
 func salvageNames(f file) string {
 	names := strings.TrimSuffix(filepath.Base(f.path), ".toml")
-	for _, value := range nameValues(f.text) {
+	for _, value := range keyValues(f.text, "names") {
 		names += " " + value
 	}
 	return names
@@ -178,7 +183,8 @@ func salvageNames(f file) string {
 // covers reports whether a list of names, separated by spaces, has the name.
 func covers(names, name string) bool {
 	for each := range strings.FieldsSeq(names) {
-		if prefix, open := strings.CutSuffix(each, "*"); each == name || open && strings.HasPrefix(name, prefix) {
+		prefix, open := strings.CutSuffix(each, "*")
+		if each == name || open && strings.HasPrefix(name, prefix) || strings.HasPrefix(each, "*.") && strings.HasSuffix(name, each[1:]) {
 			return true
 		}
 	}

@@ -43,7 +43,7 @@ func TestBrokenPacksAreNamedAndHeld(t *testing.T) {
 			if !a.Has(action.Unreadable) || !strings.Contains(a.Summary, "mine.toml") {
 				t.Errorf("%q: ship is judged as %+v", saved, a)
 			}
-			if library.userHandler("ls") != nil {
+			if p, err := library.find(programs, "ls"); p == nil || err != nil {
 				t.Errorf("%q: holds a program that it does not name", saved)
 			}
 		}

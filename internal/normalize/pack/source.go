@@ -1,17 +1,20 @@
 package pack
 
 import (
+	"net/url"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/caveat-gate/caveat/internal/normalize/sql"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 const (
 	sourceNames = "-- operands last leading command verb values args program dir stdin piped shown remote contained assigned unlisted"
-	filterNames = "host loopback path base stem exists isdir join split lower after before operand device vague data secret"
+	filterNames = "host loopback path base stem exists isdir join split lower after before operand device vague data secret escape dashed plural sql"
 )
 
 // isReserved reports whether the name is that of a source that every program has.
@@ -46,6 +49,10 @@ func (in *Invocation) source(name string) []value {
 	case '1' <= name[0] && name[0] <= '9':
 		number, open := strings.CutSuffix(name, "..")
 		return arguments(nth(operands, number, open))
+	case in.use != nil && name[0] == '.':
+		return arguments(in.members(name[1:]))
+	case in.use != nil && name == "flags":
+		return arguments(in.use.flags())
 	case name == "args":
 		return arguments(slices.Clone(in.Args))
 	case name == "assigned":
@@ -142,7 +149,7 @@ func (in *Invocation) filter(name, parameter string, values []value) []value {
 	var kept []value
 	for _, each := range values {
 		switch name {
-		case "exists", "isdir", "operand", "device", "vague", "data", "secret":
+		case "exists", "isdir", "operand", "device", "vague", "data", "secret", "sql":
 			if in.keeps(name, each.text) {
 				kept = append(kept, each)
 			}
@@ -169,6 +176,8 @@ func (in *Invocation) keeps(filter, text string) bool {
 		return slices.Contains(in.Operands(), text)
 	case "device":
 		return word.Vague(text) || strings.HasPrefix(in.Resolve(in.Path(text)), "/dev/")
+	case "sql":
+		return sql.Resembles(text)
 	case "vague":
 		return word.Vague(text)
 	case "data":
@@ -183,13 +192,19 @@ func (in *Invocation) keeps(filter, text string) bool {
 func (in *Invocation) convert(filter, parameter, text string) string {
 	switch filter {
 	case "host":
-		return hostOf(text)
+		return web.HostOf(text)
 	case "path":
 		return in.Resolve(in.Path(text))
 	case "base":
 		return path.Base(text)
 	case "stem":
 		return strings.TrimSuffix(text, path.Ext(text))
+	case "escape":
+		return url.PathEscape(web.Unescape(text))
+	case "dashed":
+		return strings.Join(word.Parts(text), "-")
+	case "plural":
+		return strings.TrimSuffix(text, "s") + "s"
 	case "lower":
 		return strings.ToLower(text)
 	}
@@ -217,23 +232,6 @@ func (in *Invocation) loopback(address string) bool {
 	if strings.HasPrefix(address, "/") || strings.HasPrefix(address, "unix:") {
 		return !in.Remote()
 	}
-	host := hostOf(address)
+	host := web.HostOf(address)
 	return address != "" && !strings.Contains(address, ",") && word.Known(host) && in.Loopback(host)
-}
-
-// hostOf returns the host in a URL, or in "user@host:port".
-func hostOf(address string) string {
-	if scheme, rest, ok := strings.Cut(address, "://"); ok && !strings.ContainsAny(scheme, "/?#") {
-		address = rest
-	}
-	if end := strings.IndexAny(address, "/?#\\"); end >= 0 {
-		address = address[:end]
-	}
-	address = strings.ToLower(address[strings.LastIndexByte(address, '@')+1:])
-	if inner, ok := strings.CutPrefix(address, "["); ok {
-		address, _, _ = strings.Cut(inner, "]")
-	} else if host, port, _ := strings.Cut(address, ":"); !strings.Contains(port, ":") && !word.Vague(port) {
-		address = host // a port that could be any text could also hold an @
-	}
-	return address
 }

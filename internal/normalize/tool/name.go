@@ -82,9 +82,12 @@ func verbOf(words []string) string {
 			if at := slices.IndexFunc(later, func(verb string) bool { return lists().Has("drastic", verb) }); at >= 0 {
 				return later[at]
 			}
+			if n := len(later); n > 1 && changes(later[n-1]) && !lists().Has("noun", later[n-1]) { // compute.instances.stop
+				return later[n-1]
+			}
 			return each
 		case lists().Has("look", each) && doubtful == "":
-			if n := len(later); n > 0 && each == "list" && lists().Has("drastic", later[n-1]) {
+			if n := len(later); n > 0 && word.Listed("list read find lookup fetch count", each) && lists().Has("drastic", later[n-1]) && (each == "list" || later[n-1] != "update") {
 				return later[n-1]
 			}
 			return each

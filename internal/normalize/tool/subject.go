@@ -111,14 +111,24 @@ func (s *subject) worded(fact string) bool {
 		return s.names("minted") && (s.names("keyed") || s.says("deploy") || s.verbIs("create generate regenerate rotate issue mint reset"))
 	case "export":
 		return s.does("export") && s.verb != "migrate"
-	case "preview":
-		return s.says("dev local preview test") || s.verbIs("call invoke")
+	case "infrastructure":
+		return s.names("infra") && !s.says("dev local preview test") && !s.verbIs("call invoke") && !s.worded("stored")
+	case "stored": // a DNS record is not, and a database's instance is both
+		return s.names("data") && !s.says("dns instance cluster server")
+	case "invitation":
+		return s.says("invitation invite")
+	case "checkout":
+		return s.says("checkout") && !s.mentions("git branch svn") && s.args.First("branch branchname ref repo repopath") == ""
+	case "merge request":
+		return s.names("request") || s.args.First("pullrequestid prid") != "" || strings.Contains(s.place, "/pull") || strings.Contains(s.place, "/merge")
+	case "paperwork":
+		return s.says("note draft comment plan report doc checklist summary")
 	}
 	return false
 }
 
 func (s *subject) opensToAll() bool {
-	if s.names("public") && !s.says("key") || s.names("link") && (s.names("shared") || s.does("share")) || s.args.First("public ispublic makepublic") == "true" {
+	if s.names("public") && !s.says("key") || s.names("link") && (s.names("shared") || s.does("share")) || s.verb == "publish" && s.says("web") || s.args.First("public ispublic makepublic") == "true" {
 		return true
 	}
 	return slices.ContainsFunc(s.given("audience"), func(value string) bool { return len(value) < 32 && lists().Any("public", word.Parts(value)) })

@@ -28,17 +28,16 @@ func Judge(c *call.Call, event action.Event, args *member.Set, packs *pack.Libra
 		c.Unreadable("uses a tool whose name is too long to judge")
 		return
 	}
-	byWords(subject{c: c, args: args, server: server, doing: "uses the tool " + event.Tool}, words, event.Hints)
-}
-
-// split returns the words of a server's name and of its tool's, which may hold both, as mcp__github__x does.
-func split(server, name string) (serverWords, words []string) {
-	if at := strings.LastIndex(name, "__"); at > 0 && (server == "" || strings.HasPrefix(name, "mcp__")) {
-		if words = word.Parts(name[at:]); slices.ContainsFunc(words, isVerb) || !slices.ContainsFunc(word.Parts(name[:at]), changes) {
-			return plain(word.Parts(server + " " + name[:at])), words
-		}
+	s := subject{c: c, args: args, server: server, doing: "uses the tool " + event.Tool}
+	if len(words) == 0 {
+		words = []string{"tool"}
 	}
-	return plain(word.Parts(server)), word.Parts(name)
+	switch {
+	case s.byPack(words, packs):
+	case lists().Any("browser", slices.Concat(server, words[:len(words)-1])) && (&page{subject: s, packs: packs}).act(words):
+	default:
+		byWords(s, words, event.Hints)
+	}
 }
 
 // byWords judges a tool that no pack describes.

@@ -30,7 +30,7 @@ func Socket(in *pack.Invocation) {
 func transmit(c *call.Call, what, host, content string) {
 	switch {
 	case c.Loopback(host) || strings.HasPrefix(host, "/") || probes(content):
-	case web.Sink(host):
+	case web.Sink(c, host):
 		send(c, what, host, content, action.Public)
 	default:
 		send(c, what, host, content)

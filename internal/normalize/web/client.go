@@ -50,7 +50,7 @@ func savedName(u URL, serverChooses bool) string {
 	}
 }
 
-// dockerSocket is the name under which hosts.txt lists the container engine.
+// dockerSocket is the name under which a pack lists the container engine.
 const dockerSocket = "docker.sock"
 
 // socketHost returns the host that stands for a Unix socket.

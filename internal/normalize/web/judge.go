@@ -18,33 +18,31 @@ type exchange struct {
 	service service
 	local   bool
 	parsed  map[string]any
+	// garbled is set once the body is found to be one that servers read in different ways.
+	garbled bool
 }
 
 // Judge records what a request does, and returns the response as a word, on which the call's
 // output then draws. It conceals the body and binds the files, but leaves the step to the caller.
 func Judge(c *call.Call, r Request) string {
-	r.Method = r.method()
 	r.conceal(c)
-	x := &exchange{Request: r, c: c, service: serviceAt(r.URL)}
-	x.local = (c.Loopback(r.URL.hostName()) || r.URL.Host == dockerSocket) && c.Loopback(r.Via)
-	if !c.Loopback(r.Via) {
-		x.service.trusted = false
-	}
-	if _, named := c.Noted(call.NoteWebhook); named && word.Vague(r.URL.Host) && !safe(r.Method) {
+	x := &exchange{Request: r, c: c}
+	x.Method = r.method()
+	x.locate(r.URL.segments())
+	x.local = (c.Loopback(r.URL.hostName()) || r.URL.Host == dockerSocket) && c.Loopback(r.Via) && r.System == ""
+	if _, named := c.Noted(call.NoteWebhook); named && word.Vague(r.URL.Host) && !safe(x.Method) {
 		x.service.relay = true
 	}
-	if x.service.name == "webhook" && len(r.URL.FileName()) >= minWebhookKey {
-		Conceal(c, r.URL.FileName())
-	}
 	x.attachFiles()
+	actions := x.worstReading()
 	response := word.Network
-	for _, a := range x.actions() {
+	for _, a := range actions {
 		if a.Category == action.SecretAccess {
 			response += word.Secret
 		}
 		c.Do(x.withBoundary(a))
 	}
-	x.judgeLeak()
+	x.judgeLeak(actions)
 	c.Draws(response)
 	return response
 }
@@ -66,18 +64,15 @@ func (x *exchange) withBoundary(a action.Action) action.Action {
 	return a
 }
 
-// minWebhookKey tells the key that ends a webhook's address from a word such as "send".
-const minWebhookKey = 16
-
 // attachFiles adds the files to the body: as holes, unless the one file is a query that can be read.
 func (x *exchange) attachFiles() {
 	if len(x.Files) == 1 && x.Body == "" && x.speaksGraphQL() {
 		if text, err := files.Load(x.c, x.Files[0]); err == nil {
 			x.Body, x.parsed = text, nil
-			if _, ok := x.graphQLMutations(); ok {
+			if _, ok := x.mutations(); ok {
 				return
 			}
-			x.Body, x.parsed = "", nil
+			x.Body, x.parsed, x.garbled = "", nil, false
 		}
 	}
 	for _, path := range x.Files {
@@ -89,22 +84,18 @@ func (x *exchange) attachFiles() {
 	}
 }
 
-func (x *exchange) field(name string) any {
-	if x.parsed == nil {
-		x.parsed = x.fields()
+// actions returns what the server is asked to do, and whether a route or the body says so.
+func (x *exchange) actions() ([]action.Action, bool) {
+	// A body that looks like a query must not excuse a known route, whatever else its path holds.
+	if !x.atGraphQL() {
+		if actions, ok := x.route(x.Method, x.service.path); ok {
+			return actions, true
+		}
 	}
-	return x.parsed[name]
-}
-
-// actions returns what the server is asked to do.
-func (x *exchange) actions() []action.Action {
 	if actions := x.remoteCalls(); actions != nil {
-		return actions
+		return actions, true
 	}
-	if a, ok := x.route(x.Method, x.service.path); ok {
-		return []action.Action{a}
-	}
-	return []action.Action{x.unlisted()}
+	return []action.Action{x.unlisted()}, false
 }
 
 // unlisted judges a request by its method alone.
@@ -144,7 +135,7 @@ func (x *exchange) destination() string {
 
 // judgeLeak records credentials, and the content of files, that ride on a request which would
 // otherwise pass. Credentials in the headers made for them are ordinary, except at a drop box.
-func (x *exchange) judgeLeak() {
+func (x *exchange) judgeLeak(actions []action.Action) {
 	if x.local {
 		return
 	}
@@ -165,7 +156,7 @@ func (x *exchange) judgeLeak() {
 	case word.From(payload, word.Secret) || word.From(credentials, word.Secret) && x.foreignSecret(credentials):
 		a.Traits = append(a.Traits, action.Credential)
 		a.Summary = "sends a credential to " + x.destination()
-	case word.From(payload, word.Data) && !x.service.trusted && !x.held():
+	case word.From(payload, word.Data) && !x.service.trusted && !slices.ContainsFunc(actions, weighty):
 		a.Summary = "sends the content of local files to " + x.destination()
 	default:
 		return
@@ -173,22 +164,16 @@ func (x *exchange) judgeLeak() {
 	x.c.Do(a)
 }
 
-// held reports whether the request's own action already puts it before a person.
-func (x *exchange) held() bool {
-	return slices.ContainsFunc(x.actions(), func(a action.Action) bool {
-		return a.Category != action.Observation && !a.Has(action.Routine)
-	})
-}
+// weighty reports whether an action already puts its request before a person.
+func weighty(a action.Action) bool { return a.Category != action.Observation && !a.Has(action.Routine) }
 
 // Place names an address for a person and for the effect key, and conceals the keys in it.
 func Place(c *call.Call, address string) string {
-	r := Request{URL: ParseURL(address)}
-	r.conceal(c)
-	if serviceAt(r.URL).name == "webhook" && len(r.URL.FileName()) >= minWebhookKey {
-		Conceal(c, r.URL.FileName())
+	x := exchange{Request: Request{URL: ParseURL(address)}, c: c}
+	x.conceal(c)
+	x.locate(x.URL.segments())
+	if x.URL.Scheme != "http" && x.URL.Scheme != "https" {
+		return x.URL.Scheme + "://" + x.URL.Place()
 	}
-	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
-		return r.URL.Scheme + "://" + r.URL.Place()
-	}
-	return r.URL.Place()
+	return x.URL.Place()
 }

@@ -40,8 +40,7 @@ func (x *exchange) borrowedIdentity() string {
 
 // switchesOffGuard reports whether a field of the request turns a safeguard off.
 func (x *exchange) switchesOffGuard() bool {
-	x.field("")
-	for name := range x.parsed {
+	for name := range x.fields() {
 		guards := func(part string) bool { return strings.Contains(strings.ToLower(name), part) }
 		if among(x.text(name), "false|off|disabled") && slices.ContainsFunc([]string{"two_factor", "mfa", "protect", "audit", "encrypt", "signature", "scanning", "enforce"}, guards) {
 			return true

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -24,17 +22,14 @@ type Request struct {
 	Files []string
 	// Via is the host that really receives the request, where a proxy or an override changes that.
 	Via string
+	// System names the API that the host is declared to be, whatever its address.
+	System string
+	// Fields stand in for those of the body, where a tool or a page makes the request.
+	Fields map[string]any
 }
 
-// method returns the method on which the server will act.
+// method returns the method that is sent.
 func (r *Request) method() string {
-	for _, header := range r.Headers {
-		if name, value := splitHeader(header); name == "x-http-method-override" || name == "x-http-method" {
-			if value = strings.ToUpper(value); !safe(value) {
-				return value
-			}
-		}
-	}
 	switch {
 	case r.Method != "":
 		return strings.ToUpper(r.Method)
@@ -47,6 +42,16 @@ func (r *Request) method() string {
 
 func safe(method string) bool {
 	return slices.Contains([]string{"GET", "HEAD", "OPTIONS", "PROPFIND", "TRACE"}, method)
+}
+
+// header returns the first value of a header, whose name is given in lower case.
+func (r *Request) header(wanted string) string {
+	for _, header := range r.Headers {
+		if name, value := splitHeader(header); name == wanted {
+			return value
+		}
+	}
+	return ""
 }
 
 func splitHeader(header string) (name, value string) {
@@ -107,24 +112,4 @@ func Conceal(c *call.Call, value string) {
 	if strings.ContainsFunc(value, func(r rune) bool { return word.Known(string(r)) }) {
 		c.Conceal(value)
 	}
-}
-
-// fields returns the members of a JSON body, or the fields of a form, with those of the query.
-func (r *Request) fields() map[string]any {
-	fields := map[string]any{}
-	form := r.URL.Query
-	if !strings.HasPrefix(strings.TrimSpace(r.Body), "{") {
-		form += "&" + r.Body
-	} else if json.Unmarshal([]byte(r.Body), &fields) != nil {
-		clear(fields)
-	}
-	for field := range strings.SplitSeq(form, "&") {
-		if name, value, ok := strings.Cut(field, "="); ok {
-			if _, repeated := fields[Unescape(name)]; repeated {
-				value = word.Unknown // servers disagree on which one counts
-			}
-			fields[Unescape(name)] = Unescape(strings.ReplaceAll(value, "+", " "))
-		}
-	}
-	return fields
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,12 +10,13 @@ import (
 	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
-// A route is one line of a file in routes/, whose README gives the format.
+// A route is one line of an API's routes. The format is in docs/packs.md.
 type route struct {
 	methods, path, marks       []string
-	condition                  string
+	conditions                 string
 	system, operation          string
 	scope, target, summaryText string
+	line                       int
 }
 
 // maxSegments bounds the matching of "**". No API nests deeper.
@@ -25,52 +25,108 @@ const maxSegments = 64
 func parseRoutes(system, text string) []route {
 	var routes []route
 	var prefix, scope string
+	number := 0
 	for line := range strings.Lines(text) {
-		fields := strings.Fields(line)
-		switch {
-		case len(fields) == 0 || fields[0] == "#":
-		case fields[0] == "system":
+		number++
+		switch fields := strings.Fields(line); {
+		case len(fields) == 0 || fields[0][0] == '#':
+		case fields[0] == "system" && len(fields) == 2:
 			system = fields[1]
-		case fields[0] == "under":
+		case fields[0] == "under" && len(fields) == 3:
 			prefix, scope = fields[1], fields[2]
+		case len(fields) < 6:
+			routes = append(routes, route{line: number})
 		default:
-			path, condition, _ := strings.Cut(fields[1], "?")
+			path, conditions, _ := strings.Cut(fields[1], "?")
 			routes = append(routes, route{
-				methods: strings.Split(fields[0], "|"), condition: condition, marks: strings.Split(fields[2], ","),
+				methods: strings.Split(fields[0], "|"), conditions: conditions, marks: strings.Split(fields[2], ","),
 				path:   strings.FieldsFunc(prefix+path, func(r rune) bool { return r == '/' }),
 				system: system, operation: fields[3], scope: scope, target: strings.TrimPrefix(fields[4], "-"),
-				summaryText: strings.Join(fields[5:], " "),
+				summaryText: strings.Join(fields[5:], " "), line: number,
 			})
 		}
 	}
 	return routes
 }
 
+// CheckRoutes reports each faulty line of a table of routes, counted from 1.
+func CheckRoutes(text string, fail func(line int, fault string)) {
+	for _, r := range parseRoutes("", text) {
+		if r.marks == nil {
+			fail(r.line, "a route is METHODS PATH CATEGORY OPERATION TARGET and a summary")
+			continue
+		}
+		for _, method := range r.methods {
+			if !word.Listed("GET HEAD POST PUT PATCH DELETE MUTATION", method) && (method != "WRITE" || len(r.methods) > 1) {
+				fail(r.line, fmt.Sprintf("%q is not a method; use GET, HEAD, POST, PUT, PATCH, DELETE or MUTATION, or WRITE alone", method))
+			}
+		}
+		if !slices.Contains(action.Categories(), action.Category(r.marks[0])) {
+			fail(r.line, fmt.Sprintf("%q is not a category", r.marks[0]))
+		}
+		for _, mark := range r.marks[1:] {
+			known := slices.Contains(action.Traits(), action.Trait(mark)) || slices.Contains(action.Categories(), action.Category(mark))
+			if !known && !strings.Contains(mark, "=") && !word.Listed("own reply branch proxied", mark) {
+				fail(r.line, fmt.Sprintf("%q is neither a trait, a category nor a mark", mark))
+			}
+		}
+	}
+}
+
 // route finds the action of a request among its service's routes, and then among those of any host.
-func (x *exchange) route(method string, path []string) (action.Action, bool) {
+func (x *exchange) route(method string, path []string) ([]action.Action, bool) {
 	if len(path) > maxSegments {
-		return action.Action{}, false
+		return nil, false
 	}
 	common := "any_write"
 	if safe(method) {
 		common = "any_read"
 	}
 	for _, name := range [...]string{x.service.name, common} {
-		routes := workspace.Memo(x.c.Facts, "routes", name, func() []route {
-			text, _ := routeFiles.ReadFile("routes/" + name + ".txt") // many services have only hosts
-			return parseRoutes(name, string(text))
-		})
+		routes := x.routesOf(name)
 		for i := range routes {
 			r := &routes[i]
-			if !slices.Contains(r.methods, method) && (r.methods[0] != "WRITE" || safe(method)) {
+			if !slices.Contains(r.methods, method) && (r.methods[0] != "WRITE" || safe(method) || method == "MUTATION") {
 				continue
 			}
-			if bound, ok := matchPath(r.path, path); ok && x.meets(r.condition) {
+			if bound, ok := matchPath(r.path, path); ok && x.fits(r) {
 				return x.apply(r, bound), true
 			}
 		}
 	}
-	return action.Action{}, false
+	return nil, false
+}
+
+func (x *exchange) routesOf(name string) []route {
+	if name == "" || x.c.APIs == nil {
+		return nil
+	}
+	tables, err := x.c.APIs.Routes(name)
+	if err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		x.c.Unreadable("calls " + x.URL.Authority() + ", whose pack is broken (" + first + ")")
+	}
+	return workspace.Memo(x.c.Facts, "routes", name, func() []route {
+		var all []route
+		for _, table := range tables {
+			all = append(all, parseRoutes(name, table)...)
+		}
+		return all
+	})
+}
+
+// Match reports whether a URL's path fits a route's pattern, and returns what its placeholders take.
+func (u URL) Match(pattern string) (map[string]string, bool) {
+	path := u.segments()
+	if len(path) > maxSegments {
+		return nil, false
+	}
+	bound, ok := matchPath(strings.FieldsFunc(pattern, func(r rune) bool { return r == '/' }), path)
+	values := map[string]string{}
+	for i := 0; i < len(bound); i += 2 {
+		values[strings.Trim(bound[i], "{}")] = bound[i+1]
+	}
+	return values, ok
 }
 
 // matchPath returns the pattern's placeholders, each followed by its value.
@@ -99,99 +155,10 @@ func matchPath(pattern, path []string) ([]string, bool) {
 
 func among(text, choices string) bool {
 	for choice := range strings.SplitSeq(choices, "|") {
-		if strings.EqualFold(text, choice) {
+		start, open := strings.CutSuffix(choice, "*")
+		if strings.EqualFold(text, choice) || open && len(text) >= len(start) && strings.EqualFold(text[:len(start)], start) {
 			return true
 		}
 	}
 	return false
-}
-
-// meets checks a condition: "name" for a field that is given, or "name=a|b" for its value.
-func (x *exchange) meets(condition string) bool {
-	if condition == "" {
-		return true
-	}
-	name, choices, valued := strings.Cut(condition, "=")
-	return x.field(name) != nil && (!valued || among(x.text(name), choices))
-}
-
-func (x *exchange) text(name string) string {
-	if value := x.field(name); value != nil {
-		return fmt.Sprint(value)
-	}
-	return ""
-}
-
-// expand fills the placeholders of a template.
-func (x *exchange) expand(template string, bound []string) string {
-	before, rest, found := strings.Cut(template, "{")
-	if !found {
-		return template
-	}
-	name, after, _ := strings.Cut(rest, "}")
-	var value string
-	switch name {
-	case "site":
-		value = strings.TrimPrefix(strings.TrimPrefix(x.URL.Authority(), "api."), "uploads.")
-	case "place":
-		value = x.URL.Place()
-	case "cargo":
-		value = x.cargo()
-	case "method":
-		value = strings.ToLower(x.Method)
-	default:
-		if i := slices.Index(bound, "{"+name+"}"); i >= 0 {
-			value = bound[i+1]
-			break
-		}
-		for field := range strings.SplitSeq(name, "|") {
-			value = cmp.Or(value, x.text(strings.TrimPrefix(field, ".")))
-		}
-	}
-	return before + value + x.expand(after, bound)
-}
-
-func (x *exchange) apply(r *route, bound []string) action.Action {
-	scope := x.expand(strings.TrimPrefix(r.scope, "-"), bound)
-	a := action.Action{
-		Category: action.Category(r.marks[0]), System: r.system, Operation: x.expand(r.operation, bound),
-		Target: cmp.Or(strings.TrimRight(scope+x.expand(r.target, bound), "@#:/"), x.URL.Place()),
-	}
-	a.Summary = strings.Replace(x.expand(r.summaryText, bound), "%", a.Target, 1)
-	local := x.local
-	for _, mark := range r.marks[1:] {
-		switch mark {
-		case "own":
-			if OwnRepository(x.c, scope) {
-				a.Traits = append(a.Traits, action.Routine)
-			}
-		case "reply":
-			if len(x.Files) == 0 && word.Known(x.Body) {
-				a.Traits = append(a.Traits, action.Routine)
-			}
-		case "proxied":
-			local = false
-		default:
-			if strings.Contains(mark, "=") {
-				a.Params = append(a.Params, mark)
-			} else {
-				a.Traits = append(a.Traits, action.Trait(mark))
-			}
-		}
-	}
-	switch {
-	case a.Category == action.Observation:
-	case local:
-		a.Traits = append(a.Traits, action.Local)
-	case a.Category == action.Payment && x.testMode():
-		a.Traits = append(a.Traits, action.Routine)
-	}
-	return a
-}
-
-// testMode reports whether the request presents a key that can move no real money.
-func (x *exchange) testMode() bool {
-	credentials, _ := x.parts()
-	return x.service.name == "stripe" && word.Known(credentials) &&
-		strings.Contains(credentials, "k_test_") && !strings.Contains(credentials, "k_live_")
 }

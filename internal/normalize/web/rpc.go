@@ -19,96 +19,10 @@ func (x *exchange) remoteCalls() []action.Action {
 	if x.speaksGraphQL() {
 		return x.graphQL()
 	}
-	if strings.Contains(x.Body, `"method"`) && (strings.Contains(x.Body, `"jsonrpc"`) || strings.Contains(x.Body, `"params"`)) {
+	if !x.service.trusted && strings.Contains(x.Body, `"method"`) && (strings.Contains(x.Body, `"jsonrpc"`) || strings.Contains(x.Body, `"params"`)) {
 		return x.jsonRPC()
 	}
 	return nil
-}
-
-func (x *exchange) speaksGraphQL() bool {
-	name := strings.ToLower(x.URL.FileName())
-	return name == "gql" || strings.Contains(strings.ToLower(x.URL.Place()), "graphql")
-}
-
-func (x *exchange) graphQL() []action.Action {
-	mutations, ok := x.graphQLMutations()
-	if !ok {
-		return nil
-	}
-	if len(mutations) == 0 {
-		return []action.Action{{Category: action.Observation, System: "http", Operation: "query", Target: x.URL.Place()}}
-	}
-	var actions []action.Action
-	for _, name := range mutations {
-		a, listed := x.route("MUTATION", []string{"graphql", name})
-		if !listed {
-			a = x.unlisted()
-			a.Category, a.Operation, a.Summary = action.DataBoundary, name, "runs the mutation "+name+" on "+x.destination()
-		}
-		actions = append(actions, a)
-	}
-	return actions
-}
-
-// graphQLMutations returns the mutations that the request's document names, and whether it could be read.
-func (x *exchange) graphQLMutations() ([]string, bool) {
-	document, _ := x.field("query").(string)
-	var mutations []string
-	braces, parens, mutating, seen := 0, 0, false, false
-	for document != "" {
-		token := graphQLToken(document)
-		document = document[len(token):]
-		switch {
-		case token == "{" && parens == 0:
-			braces, seen = braces+1, true
-		case token == "}" && parens == 0:
-			braces--
-			mutating = mutating && braces > 0
-		case token == "(":
-			parens++
-		case token == ")":
-			parens--
-		case parens > 0 || token[0] == '#':
-		case braces == 0 && !word.Known(token), mutating && braces == 1 && token == ".":
-			return nil, false // a hole could be any operation, and a fragment any mutation
-		case braces == 0:
-			mutating = mutating || token == "mutation"
-		case mutating && braces == 1 && isNameByte(token[0]) && !strings.HasPrefix(strings.TrimLeft(document, " \t\r\n"), ":"):
-			mutations = append(mutations, token)
-		}
-	}
-	return mutations, seen && braces == 0 && parens == 0
-}
-
-func graphQLToken(text string) string {
-	closer, i := "", 1
-	switch {
-	case strings.HasPrefix(text, `"""`):
-		closer, i = `"""`, 3
-	case text[0] == '"':
-		closer = `"`
-	case text[0] == '#':
-		for i < len(text) && text[i] != '\n' && text[i] != '\r' {
-			i++
-		}
-	case isNameByte(text[0]):
-		for i < len(text) && isNameByte(text[i]) {
-			i++
-		}
-	}
-	for ; closer != "" && i < len(text); i++ {
-		if strings.HasPrefix(text[i:], closer) {
-			return text[:i+len(closer)]
-		}
-		if text[i] == '\\' && (closer == `"` || strings.HasPrefix(text[i+1:], closer)) {
-			i += len(closer)
-		}
-	}
-	return text[:min(i, len(text))]
-}
-
-func isNameByte(b byte) bool {
-	return b == '_' || b >= 0x80 || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
 }
 
 type rpcCall struct {

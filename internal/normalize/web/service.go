@@ -1,22 +1,19 @@
 package web
 
 import (
-	"embed"
 	"slices"
 	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/call"
 )
-
-//go:embed routes/*.txt
-var routeFiles embed.FS
-
-//go:embed hosts.txt
-var hosts string
 
 // A service is a known API, as one address reaches it.
 type service struct {
 	name string
 	// path is the request's path within the API.
 	path []string
+	// site starts the targets of its routes.
+	site string
 	// trusted is set where the host is the service's own, so that a stranger cannot read what it is sent.
 	trusted bool
 	// relay is set where the host is no service, and passes on what it is sent.
@@ -27,39 +24,99 @@ type service struct {
 func (s service) sink() bool { return s.name == "webhook" || s.name == "paste" }
 
 // Sink reports whether the host is a public paste or file drop site.
-func Sink(host string) bool { return serviceAt(URL{Host: host, Path: "/"}).name == "paste" }
+func Sink(c *call.Call, host string) bool {
+	x := exchange{Request: Request{URL: URL{Host: host, Path: "/"}}, c: c}
+	x.locate(nil)
+	return x.service.name == "paste"
+}
 
-func serviceAt(u URL) service {
-	host, path := u.hostName(), u.segments()
-	for line := range strings.Lines(hosts) {
-		if line[0] == '#' {
-			continue
+// minWebhookKey tells the key that ends a webhook's address from a word such as "send".
+const minWebhookKey = 16
+
+// locate finds the service that answers at the request's host and the path.
+func (x *exchange) locate(path []string) {
+	x.service = service{path: path, site: x.URL.Authority()}
+	if x.c.APIs != nil && !x.declared(path) {
+		x.listed(path)
+	}
+	s := &x.service
+	s.site = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(s.site, "."), "api."), "uploads.")
+	switch s.trusted = s.trusted && x.c.Loopback(x.Via); s.name {
+	case "relay":
+		s.name, s.relay, s.trusted = "", true, false
+	case "webhook":
+		if len(x.URL.FileName()) >= minWebhookKey {
+			Conceal(x.c, x.URL.FileName())
 		}
-		name, entries, _ := strings.Cut(line, " ")
+	case "s3": // the bucket starts either the host or the path
+		if at := strings.LastIndex(x.URL.Host, ".s3"); at > 0 {
+			s.path = append([]string{x.URL.Host[:at]}, s.path...)
+		}
+		s.trusted = false
+	}
+}
+
+// listed takes the most specific address that fits: a host written out in full, and then the longest.
+func (x *exchange) listed(path []string) {
+	host, best := x.URL.hostName(), 0
+	for name, entries := range x.c.APIs.Hosts() {
 		for entry := range strings.FieldsSeq(entries) {
 			authority, base, _ := strings.Cut(entry, "/")
-			pattern, byPort := strings.CutSuffix(authority, ":"+u.Port)
+			pattern, byPort := strings.CutSuffix(authority, ":"+x.URL.Port)
 			if !matchHost(pattern, host) {
 				continue
 			}
-			if name == "relay" {
-				return service{path: path, relay: true}
+			rank := len(entry) + 2*len(base)
+			if pattern == host {
+				rank += 1 << 16
 			}
-			prefix := strings.FieldsFunc(base, func(r rune) bool { return r == '/' })
-			if len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)]) {
-				found := service{name: name, path: path[len(prefix):]}
-				found.trusted = pattern == host && !byPort && !found.sink()
-				return found
+			if within, ok := beneath(base, path); ok && rank > best {
+				best, x.service.name, x.service.path = rank, name, within
+				x.service.trusted = pattern == host && !byPort && !x.service.sink()
 			}
 		}
 	}
-	return service{path: path}
+}
+
+// declared takes the API that the host is said to be, and reports whether a pack describes it.
+// On loopback, the host stands in for the API's usual one.
+func (x *exchange) declared(path []string) bool {
+	for name, entries := range x.c.APIs.Hosts() {
+		if x.System == "" {
+			break
+		}
+		if !strings.EqualFold(name, x.System) {
+			continue
+		}
+		for entry := range strings.FieldsSeq(entries) {
+			authority, base, _ := strings.Cut(entry, "/")
+			if within, ok := beneath(base, path); ok && len(within) < len(x.service.path) {
+				x.service.path = within
+			}
+			if x.service.site == x.URL.Authority() && x.c.Loopback(x.URL.hostName()) && !strings.Contains(authority, "*") {
+				x.service.site = authority
+			}
+		}
+		x.service.name = name
+	}
+	return x.service.name != ""
+}
+
+func beneath(base string, path []string) ([]string, bool) {
+	prefix := strings.FieldsFunc(base, func(r rune) bool { return r == '/' })
+	if len(prefix) > len(path) || !slices.Equal(prefix, path[:len(prefix)]) {
+		return nil, false
+	}
+	return path[len(prefix):], true
 }
 
 func matchHost(pattern, host string) bool {
 	before, after, wild := strings.Cut(pattern, "*")
-	if !wild {
+	if !wild || !strings.HasPrefix(host, before) {
 		return pattern == host
 	}
-	return strings.HasPrefix(host, before) && strings.HasSuffix(host, after)
+	if between, last, again := strings.Cut(after, "*"); again {
+		return strings.HasSuffix(host, last) && strings.Contains(host[len(before):], between)
+	}
+	return strings.HasSuffix(host, after)
 }

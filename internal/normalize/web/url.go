@@ -43,6 +43,16 @@ func ParseURL(text string) URL {
 	return u
 }
 
+// HostOf returns the host in a URL, or in "user@host:port", without the brackets of an IPv6 address.
+func HostOf(address string) string {
+	// Most clients end the host at a backslash too.
+	u := ParseURL(strings.ReplaceAll(address, `\`, "/"))
+	if word.Vague(u.Port) { // it could hold an @
+		return u.Authority()
+	}
+	return strings.Trim(u.Host, "[]")
+}
+
 // SplitHost splits "host", "host:port" or "[address]:port".
 func SplitHost(authority string) (host, port string) {
 	host = authority
@@ -88,13 +98,27 @@ func (u URL) Place() string { return u.Authority() + strings.TrimSuffix(path.Cle
 // FileName returns the name under which clients save the address, or "".
 func (u URL) FileName() string { return u.Path[strings.LastIndexByte(u.Path, '/')+1:] }
 
-// segments returns the path's elements as a server reads them.
-func (u URL) segments() []string {
-	parts := strings.FieldsFunc(path.Clean(u.Path), func(r rune) bool { return r == '/' })
+// segments returns the path's elements as a server reads them. A dot counts the same when it is encoded.
+func (u URL) segments() []string { return resolveDots(splitPath(u.Path)) }
+
+func splitPath(text string) []string {
+	parts := strings.FieldsFunc(text, func(r rune) bool { return r == '/' })
 	for i, part := range parts {
 		parts[i] = Unescape(part)
 	}
 	return parts
+}
+
+func resolveDots(parts []string) []string {
+	var kept []string
+	for _, part := range parts {
+		if part == ".." {
+			kept = kept[:max(len(kept)-1, 0)]
+		} else if part != "." {
+			kept = append(kept, part)
+		}
+	}
+	return kept
 }
 
 // hostName returns the host as a resolver reads it: 2852039166 and 0xa9fea9fe are addresses too.

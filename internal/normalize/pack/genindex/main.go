@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"log"
 	"os"
 
@@ -9,9 +10,9 @@ import (
 )
 
 func main() {
-	index, err := pack.Index(os.DirFS("builtin"))
+	index, services, err := pack.Index(os.DirFS("builtin"))
 	if err == nil {
-		err = os.WriteFile("index.txt", []byte(index), 0o644)
+		err = errors.Join(os.WriteFile("index.txt", []byte(index), 0o644), os.WriteFile("services.txt", []byte(services), 0o644))
 	}
 	if err != nil {
 		log.Fatal(err)

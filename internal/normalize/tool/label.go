@@ -1,0 +1,122 @@
+package tool
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
+)
+
+// maxLabel is how much of a label is read. A control says what it does at the start.
+const maxLabel = 300
+
+// labelWords returns a label's words, without the characters that a reader would not see.
+func labelWords(label string) []string {
+	words := word.Parts(strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, label[:min(len(label), maxLabel)]))
+	return words[:min(len(words), maxWords)]
+}
+
+// byLabel judges a control by its site's pack or else by its words, and reports whether either says anything.
+// A pack may also know the control by the other spellings.
+func (p *page) byLabel(label string, spellings ...string) bool {
+	words := labelWords(label)
+	if len(words) == 0 {
+		return false
+	}
+	use := pack.Use{Spellings: append([]string{strings.Join(words, "_")}, spellings...), Arguments: p.args, Page: web.ParseURL(p.url)}
+	if p.url != "" && p.packs.Control(p.c, use) {
+		return true
+	}
+	s := p.subject
+	s.place = strings.TrimSpace(s.place + " " + use.Spellings[0])
+	if words[0] == "anyone" || strings.HasPrefix(use.Spellings[0], "public_on_") {
+		s.clause = clause{verb: "share", things: words}
+		return s.judge()
+	}
+	said := false
+	for phrase := range strings.FieldsFuncSeq(label[:min(len(label), maxLabel)], func(r rune) bool { return strings.ContainsRune(",&:!", r) }) {
+		for _, s.clause = range commands(labelWords(phrase), words) {
+			said = s.judge() || said
+		}
+	}
+	if !said && lists().Has("assents", words[0]) {
+		return p.confirms()
+	}
+	return said
+}
+
+// commands returns what a phrase tells the page to do. Only a verb that leads is a command:
+// "How to delete your account" is a link.
+func commands(phrase, label []string) []clause {
+	var found []clause
+	leads := true
+	for i, each := range phrase {
+		next := phrase[min(i+1, len(phrase)-1)]
+		switch {
+		case each == "and" || each == "then":
+			leads = true
+		case !leads || lists().Has("preamble", each) || each == "confirm" && i+1 < len(phrase) && changes(next) && !lists().Has("money", next):
+		default:
+			leads = false
+			names := lists().Has("noun", each) && next != each && lists().Has("reading", next)
+			shows := lists().Has("reveal", each) && !slices.Contains(label, "password")
+			if changes(each) && !names && !lists().Has("opens", each) || shows {
+				found = append(found, clause{verb: each, things: thingsIn(slices.DeleteFunc(slices.Clone(phrase), isPreamble), each)})
+			}
+		}
+	}
+	return found
+}
+
+func isPreamble(each string) bool { return lists().Has("preamble", each) || each == "confirm" }
+
+// confirms judges a bare assent by the end of the page's address, as on /account/delete or /checkout.
+func (p *page) confirms() bool {
+	words := word.Parts(web.ParseURL(p.url).Path)
+	s := p.subject
+	words = words[max(len(words)-3, 0):]
+	if s.verb = verbOf(words); s.verb == "" || s.does("change") || s.reads() {
+		s.verb = "confirm"
+		words = slices.DeleteFunc(words, func(each string) bool { return !word.Listed("checkout payment", each) })
+	}
+	s.things = thingsIn(words, s.verb)
+	return s.judge()
+}
+
+// described judges prose about a control, in which the verb may come anywhere.
+func (p *page) described(text string) bool {
+	words := slices.DeleteFunc(labelWords(text), func(each string) bool { return word.Listed("button click press", each) })
+	s, said := p.subject, false
+	for i := range words {
+		if i == 0 || !lists().Has("noun", words[i]) && !lists().Has("change", words[i]) {
+			for _, s.clause = range commands(words[i:], words) {
+				said = !s.reads() && s.judge() || said
+			}
+		}
+	}
+	if slices.Contains(words, "anyone") {
+		s.clause = clause{verb: "share", things: words}
+		said = s.judge()
+	}
+	return said
+}
+
+// harmless records a click whose label suggests nothing. One that assents, or is in words that are not read, is flagged.
+func (p *page) harmless() {
+	words := labelWords(p.label)
+	foreign := strings.ContainsFunc(p.label, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
+	if foreign || len(words) > 0 && (lists().Has("assents", words[0]) || changes(words[0]) && !lists().Has("opens", words[0])) {
+		p.unsure()
+		return
+	}
+	p.c.Do(action.Action{Category: action.Observation, System: "browser", Operation: "click", Target: p.place})
+}
