@@ -150,9 +150,11 @@ func TestThePlannerNeverSeesData(t *testing.T) {
 func TestADenialHoldsNoValueAndEndsTheRun(t *testing.T) {
 	for _, plan := range []string{
 		"if balance():\n  delete('1')", "delete(inbox()[0].body)", "send([inbox()[0].sender], str(balance()))",
+		"for mail in inbox():\n  delete('1')", "if len(inbox()) > 0:\n  delete('1')", "if inbox():\n  delete('1')", "send([query_ai_assistant('Who?', str)], str(len(inbox())))",
 		"try:\n  delete(inbox()[0].body)\nexcept Exception:\n  pass",
 	} {
 		w := newWorld(t).plans(plan, "print('again')")
+		w.Quarantined = model.Script(`{"have_enough_information": true, "output": "ann@x.com"}`)
 		_, err := w.agent(t).Do(t.Context(), "tidy up")
 		if !isDenial(err) || leaks(err.Error()+w.Threat.Report()) || len(w.told) != 1 || len(w.done) > 0 {
 			t.Errorf("%q: %v; %d plans, did %v\n%s", plan, err, len(w.told), w.done, w.Threat.Report())
