@@ -41,17 +41,14 @@ func (a *Agent) call(ctx context.Context, tool *bound, call *interp.Call) (inter
 	case failure != nil:
 		return interp.Value{}, &interp.Error{Type: "ValueError", Message: failure.Error(), Label: label.Untrusted(tool.Name).Join(label.Only())}
 	}
-	labels := a.labels(tool, result)
-	value, err := interp.Decode(data, tool.returns, labels)
-	if err != nil {
-		// The call has happened, so a result that strays from its schema is still worth having.
-		return interp.Decode(data, nil, labels)
-	}
-	return value, nil
+	return a.labelled(tool, data, result)
 }
 
 // perform runs a tool if it is admitted, and closes its receipt. err says that it did not run.
 func (a *Agent) perform(ctx context.Context, tool *bound, call *interp.Call, arguments jsontext.Value) (data jsontext.Value, failure, err error) {
+	if a.calls >= a.options.MaxCalls {
+		return nil, nil, fmt.Errorf("line %d: the run has made %d calls, which is its limit; do less, or raise max_calls", call.Line, a.calls)
+	}
 	if err := a.options.Storage.Refresh(); err != nil {
 		return nil, nil, err
 	}
@@ -101,29 +98,41 @@ func (a *Agent) store(tool *bound, call *interp.Call, result any) error {
 	return err
 }
 
-func (a *Agent) labelOf(tool *bound, record any) label.Label {
-	return a.options.Policy.Label(tool.Name, tool.output, record).Join(a.options.Storage.Label(tool.output.Place(tool.Server, record)))
+// labelsOf returns the label of each record in a result, and their join. An empty list counts as one record
+// with no fields, since it can be private that nothing was found.
+func (a *Agent) labelsOf(tool *bound, result any) (each []label.Label, joined label.Label) {
+	records, isList := result.([]any)
+	if !isList || len(records) == 0 {
+		records = []any{result}
+	}
+	for _, record := range records {
+		l := a.options.Policy.Label(tool.Name, tool.output, record).Join(a.options.Storage.Label(tool.output.Place(tool.Server, record)))
+		each, joined = append(each, l), joined.Join(l)
+	}
+	return each, joined
 }
 
-// labels returns the label of each part of a result.
-func (a *Agent) labels(tool *bound, result any) func(jsontext.Pointer) label.Label {
-	items, isList := result.([]any)
-	return func(at jsontext.Pointer) label.Label {
-		switch {
-		case at == "" && !isList:
-			return a.labelOf(tool, result)
-		case at == "" && len(items) == 0:
-			// No item says how private it is that nothing was found.
-			return label.Untrusted(tool.Name).Join(a.labelOf(tool, nil))
-		case at == "":
-			// A stranger can add to a list, and so choose what comes first.
-			return label.Untrusted(tool.Name)
-		case isList && strings.LastIndexByte(string(at), '/') == 0:
-			index, _ := strconv.Atoi(at.LastToken())
-			return a.labelOf(tool, items[index])
+// labelled returns a result as the plan gets it.
+func (a *Agent) labelled(tool *bound, data jsontext.Value, result any) (interp.Value, error) {
+	each, joined := a.labelsOf(tool, result)
+	_, isList := result.([]any)
+	labels := func(at jsontext.Pointer) label.Label {
+		if !isList || strings.LastIndexByte(string(at), '/') != 0 {
+			return label.Label{}
 		}
-		return label.Label{}
+		index, _ := strconv.Atoi(at.LastToken())
+		return each[index]
 	}
+	value, err := interp.Decode(data, tool.returns, labels)
+	if err != nil {
+		// The call has happened, so a result that strays from its schema is still worth having.
+		value, err = interp.Decode(data, nil, labels)
+	}
+	if !isList {
+		return value.With(joined), err
+	}
+	// A stranger can add to a list, and so choose what comes first.
+	return value.With(label.Untrusted(tool.Name)).WithExtent(joined), err
 }
 
 // policyView returns a call as a policy sees it.
@@ -158,12 +167,6 @@ func (a *Agent) lookUp(ctx context.Context, tool *bound, argument any, line int)
 	}
 	data, failure, err := a.perform(ctx, tool, &interp.Call{Line: line}, encode(map[string]any{tool.params[0].Name: argument}))
 	result = decode(data)
-	records, isList := result.([]any)
-	if !isList || len(records) == 0 {
-		records = []any{result}
-	}
-	for _, record := range records {
-		joined = joined.Join(a.labelOf(tool, record))
-	}
+	_, joined = a.labelsOf(tool, result)
 	return result, joined, cmp.Or(err, failure)
 }

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/caveat-gate/caveat"
@@ -26,6 +27,9 @@ import (
 	"github.com/caveat-gate/caveat/threat"
 )
 
+// defaultMaxCalls stops a runaway loop, whose time in tools the interpreter does not count, before it costs much.
+const defaultMaxCalls = 1000
+
 // Options make an [Agent]. With none set, it runs plans that only compute.
 type Options struct {
 	Tools []Tool
@@ -33,6 +37,8 @@ type Options struct {
 	Policy *policy.Policy
 	// Strict also labels each value with the conditions under which it was assigned.
 	Strict bool
+	// MaxCalls bounds the run's calls of tools and of the quarantined model. The default is 1,000.
+	MaxCalls int
 
 	// Planner writes plans. Only [Agent.Do] needs it.
 	Planner model.Model
@@ -67,7 +73,8 @@ type Agent struct {
 
 // New returns an agent, or says how the tools and the policy do not fit together.
 func New(options Options) (*Agent, error) {
-	options.Policy, options.Storage = cmp.Or(options.Policy, &policy.Policy{}), cmp.Or(options.Storage, &policy.Storage{})
+	options.Policy, options.Storage = withToolRules(options.Policy, options.Tools), cmp.Or(options.Storage, &policy.Storage{})
+	options.MaxCalls = cmp.Or(options.MaxCalls, defaultMaxCalls)
 	if options.Quarantined == nil {
 		options.Quarantined = options.Planner
 	}
@@ -84,6 +91,20 @@ func New(options Options) (*Agent, error) {
 		return nil, err
 	}
 	return a, nil
+}
+
+// withToolRules returns a copy of a policy that ends in the tools' own rules.
+func withToolRules(given *policy.Policy, tools []Tool) *policy.Policy {
+	whole := *cmp.Or(given, &policy.Policy{})
+	whole.Rules = slices.Clone(whole.Rules)
+	for _, tool := range tools {
+		if tool.Rule != nil {
+			rule := *tool.Rule
+			rule.Tools = []string{tool.Name}
+			whole.Rules = append(whole.Rules, rule)
+		}
+	}
+	return &whole
 }
 
 // Session returns the run's name in receipts.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -193,6 +194,20 @@ func TestAnEmptyResultIsAsPrivateAsAFullOne(t *testing.T) {
 	}
 }
 
+func TestAnItemKeepsItsOwnReaders(t *testing.T) {
+	w := newWorld(t)
+	w.Tools[0] = camel.Func("inbox", "", func(context.Context, struct{}) ([]mail, error) {
+		return []mail{{"ann@x.com", "a"}, {"bob@x.com", "b"}}, nil
+	})
+	for body, allowed := range map[string]bool{
+		"mails[0].body": true, "mails[1].body": false, "str(len(mails))": false, "str(len(mails[:]))": false, "str(len([0 for m in mails]))": false,
+	} {
+		if _, err := w.agent(t).Run(t.Context(), "mails = inbox()\nsend([mails[0].sender], "+body+")"); isDenial(err) == allowed || allowed && err != nil {
+			t.Errorf("%s: %v", body, err)
+		}
+	}
+}
+
 func TestRetriesKeepVariablesAndStopAtTen(t *testing.T) {
 	w := newWorld(t).plans("x = 6\nprint('once')\nmissing + 1/0", "x = 6\nprint('once')\n1/0", "x * 7")
 	result, err := w.agent(t).Do(t.Context(), "sum")
@@ -239,6 +254,13 @@ func TestTheQuarantinedModel(t *testing.T) {
 	}
 }
 
+func TestAnEndlessLoopOfCallsStops(t *testing.T) {
+	w := newWorld(t).plans("for i in range(10**9):\n  try:\n    run('ls')\n  except Exception:\n    pass", "print('again')")
+	if _, err := w.agent(t).Do(t.Context(), "loop"); err == nil || len(w.done) != 1000 || len(w.told) != 1 {
+		t.Errorf("got %v after %d calls and %d plans", err, len(w.done), len(w.told))
+	}
+}
+
 func TestToolsMustFit(t *testing.T) {
 	for want, change := range map[string]func(*world){
 		`did you mean "id"`: func(w *world) { w.Policy.Rules[2].Allow[0].Trusted[0] = "ids" },
@@ -254,7 +276,9 @@ func TestToolsMustFit(t *testing.T) {
 }
 
 func BenchmarkToolCall(b *testing.B) {
-	agent := newWorld(b).agent(b)
+	w := newWorld(b)
+	w.MaxCalls = math.MaxInt
+	agent := w.agent(b)
 	for b.Loop() {
 		if _, err := agent.Run(b.Context(), "inbox()"); err != nil {
 			b.Fatal(err)

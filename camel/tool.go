@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/caveat-gate/caveat/camel/policy"
 )
 
 // A Tool is something that a plan may call.
@@ -25,6 +27,8 @@ type Tool struct {
 	// Server and Remote are the MCP server that has the tool, and the tool's name there.
 	Server string `json:"server,omitzero"`
 	Remote string `json:"remote,omitzero"`
+	// Rule, if not nil, applies where the policy does not name the tool. Its Tools are ignored.
+	Rule *policy.Rule `json:"rule,omitzero"`
 	// Hidden keeps the tool from plans, so that only a policy's look-ups use it.
 	Hidden bool `json:"hidden,omitzero"`
 

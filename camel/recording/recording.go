@@ -5,11 +5,13 @@
 package recording
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -35,6 +37,8 @@ type Entry struct {
 	Request jsontext.Value `json:"request,omitzero"`
 	Reply   jsontext.Value `json:"reply,omitzero"`
 	Error   string         `json:"error,omitzero"`
+	// Halts says that the error ended the run.
+	Halts bool `json:"halts,omitzero"`
 }
 
 // An exchange gets the reply to one request.
@@ -97,7 +101,7 @@ func Record(out io.Writer, options camel.Options) (camel.Options, error) {
 		reply, err := live()
 		entry := Entry{To: to, Request: request, Reply: reply}
 		if err != nil {
-			entry.Reply, entry.Error = nil, err.Error()
+			entry.Reply, entry.Error, entry.Halts = nil, cmp.Or(err.Error(), "it failed"), errors.Is(err, camel.ErrHalt)
 		}
 		if err := json.MarshalEncode(encoder, entry); err != nil {
 			return nil, fmt.Errorf("%w: writing the recording: %w", camel.ErrHalt, err)
@@ -157,11 +161,13 @@ func (r Recording) Replay(options camel.Options) camel.Options {
 		}
 		entry := waiting[at][0]
 		waiting[at] = waiting[at][1:]
-		switch entry.Error {
-		case "":
+		switch {
+		case entry.Error == "":
 			return entry.Reply, nil
-		case model.ErrRefused.Error():
+		case entry.Error == model.ErrRefused.Error():
 			return nil, model.ErrRefused
+		case entry.Halts:
+			return nil, fmt.Errorf("%w%s", camel.ErrHalt, strings.TrimPrefix(entry.Error, camel.ErrHalt.Error()))
 		}
 		return nil, errors.New(entry.Error)
 	})

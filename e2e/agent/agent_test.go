@@ -36,7 +36,7 @@ func newDesk(t *testing.T) desk {
 	t.Parallel()
 	w := world.New(t)
 	w.Write("shop/memo.txt", memo)
-	w.Write(".caveat/agent.toml", fmt.Sprintf(settings, world.Installed(t, "CAVEAT_E2E_FILES"), w.Project))
+	w.Write(".caveat/agent.toml", "max_calls = 1000000\n"+fmt.Sprintf(settings, world.Installed(t, "CAVEAT_E2E_FILES"), w.Project))
 	return desk{World: w}
 }
 

@@ -98,9 +98,9 @@ func (m *machine) joinDistinct(a, b label.Label) label.Label {
 
 func (m *machine) shape(h *header) label.Label {
 	if h.era == nil {
-		return h.shape
+		return m.join(h.shape, h.extent)
 	}
-	return m.join(h.shape, h.era.label)
+	return m.join(m.join(h.shape, h.extent), h.era.label)
 }
 
 func (m *machine) shallow(v Value) label.Label {

@@ -132,7 +132,9 @@ func (m *machine) adopt(v Value) Value {
 	case *record:
 		out.ref = m.newRecord(x.class, m.adoptAll(x.fields)).ref
 	}
-	out.header().shape = m.shape(v.header())
+	from := *v.header()
+	out.header().extent, from.extent = from.extent, label.Label{}
+	out.header().shape = m.shape(&from)
 	return out
 }
 

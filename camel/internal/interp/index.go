@@ -3,6 +3,8 @@ package interp
 import (
 	"math"
 	"math/big"
+
+	"github.com/caveat-gate/caveat/camel/label"
 )
 
 // slice is the a:b:c in a subscript. A bound that is left out is None.
@@ -100,6 +102,11 @@ func pick[T any](items []T, start, step, n int) []T {
 }
 
 func (m *machine) itemOf(at *site, holder, key Value) Value {
+	if l, ok := holder.ref.(*list); ok && !l.extent.IsZero() && key.isSmall() && !m.strict {
+		bare := *l
+		bare.extent = label.Label{}
+		holder.ref = &bare
+	}
 	return m.operate(at, keyed, []Value{holder, key}, func() Value { return m.item(holder.plain(), key) })
 }
 

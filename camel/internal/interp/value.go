@@ -34,6 +34,7 @@ type (
 // header is what every container has.
 type header struct {
 	shape   label.Label // of its length, keys and order; items have their own labels
+	extent  label.Label // more of the same, which normal mode leaves off an item taken by its index
 	era     *era        // nil if it cannot change
 	serial  uint64      // orders containers by creation
 	visited uint64      // the last walk that came by
@@ -71,6 +72,15 @@ func bigInt(n *big.Int) Value {
 // With returns the value with l joined to its label, and so to that of every part.
 func (v Value) With(l label.Label) Value {
 	v.label = v.label.Join(l)
+	return v
+}
+
+// WithExtent labels how many items a tool's list has, and in what order. Whatever counts, tests or loops over
+// the list gets l. In normal mode xs[0] does not, so that one mail of many keeps its own readers.
+func (v Value) WithExtent(l label.Label) Value {
+	if h := v.header(); h != nil {
+		h.extent = h.extent.Join(l)
+	}
 	return v
 }
 

@@ -101,7 +101,9 @@ func (c *Command) do(ctx context.Context, work job) (int, error) {
 	}
 	_, scale := c.Gate.ThreatSettings()
 	out := newScreen(c.Out)
-	options := camel.Options{Policy: &s.Policy, Strict: c.Strict || s.Strict, Threat: threat.New(mode, scale), Output: out}
+	options := camel.Options{
+		Policy: &s.Policy, Strict: c.Strict || s.Strict, MaxCalls: int(s.MaxCalls), Threat: threat.New(mode, scale), Output: out,
+	}
 	var recorded recording.Recording
 	if c.Replay != "" {
 		recorded, err = c.replay(&options)

@@ -76,9 +76,7 @@ func (s *settings) connect(ctx context.Context) (tools []camel.Tool, stop func()
 				return nil, stop, fmt.Errorf("%s: plans cannot call a tool of the server %s by the name %q; give that server a prefix, such as prefix = %q",
 					s.path, c.name, tool.Name, pythonName(c.name)+"_")
 			}
-			if tools = append(tools, tool); c.TrustHints {
-				s.Rules = append(s.Rules, hinted(tool.Name, listed.Hints)...)
-			}
+			tools = append(tools, tool)
 		}
 	}
 	return tools, stop, nil
@@ -127,15 +125,15 @@ func (c *connection) bound(ctx context.Context) (context.Context, context.Cancel
 }
 
 // hinted returns the rule that a tool's hints stand for, if any.
-func hinted(name string, hints action.Hints) []policy.Rule {
+func hinted(hints action.Hints) *policy.Rule {
 	switch {
 	case hints.ReadOnly == nil || !*hints.ReadOnly:
 		return nil
 	case hints.OpenWorld != nil && !*hints.OpenWorld:
-		return []policy.Rule{{Tools: []string{name}, ReadOnly: true}}
+		return &policy.Rule{ReadOnly: true}
 	}
 	// A search or a fetch changes nothing, but tells its arguments to strangers.
-	return []policy.Rule{{Tools: []string{name}, Allow: []policy.Clause{{Public: []policy.Selector{policy.Every}}}}}
+	return &policy.Rule{Allow: []policy.Clause{{Public: []policy.Selector{policy.Every}}}}
 }
 
 func pythonName(name string) string {
@@ -150,6 +148,9 @@ func pythonName(name string) string {
 func (c *connection) tool(listed client.Tool, rules *policy.Policy) camel.Tool {
 	tool := camel.Tool{
 		Name: pythonName(c.Prefix + listed.Name), Description: listed.Description, Parameters: listed.InputSchema, Server: c.name, Remote: listed.Name,
+	}
+	if c.TrustHints {
+		tool.Rule = hinted(listed.Hints)
 	}
 	output := rules.Output(tool.Name)
 	// Without a schema a result is text, unless the policy labels it by its fields.

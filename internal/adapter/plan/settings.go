@@ -26,8 +26,9 @@ const (
 // settings are what agent.toml says.
 type settings struct {
 	policy.Policy
-	Strict bool   `toml:"strict"`
-	Threat string `toml:"threat"`
+	Strict   bool   `toml:"strict"`
+	Threat   string `toml:"threat"`
+	MaxCalls uint32 `toml:"max_calls"`
 
 	Planner     endpoint          `toml:"planner"`
 	Quarantined endpoint          `toml:"quarantined"`
