@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,6 +46,7 @@ func NewUpstream(name, address string) (Upstream, error) {
 	case parsed.User != nil:
 		return Upstream{}, errors.New("an upstream's url cannot hold a user or a password; let the client send its Authorization header")
 	}
+	parsed.Path = cmp.Or(parsed.Path, "/")
 	return Upstream{Name: name, URL: parsed}, nil
 }
 

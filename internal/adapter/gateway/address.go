@@ -28,8 +28,8 @@ func (x *exchange) locate(path, query string) *problem {
 		return refused(http.StatusBadRequest, "The query has a stray %, ; or #, and servers disagree on what that means. Percent-encode it.")
 	}
 	address := *x.upstream.URL
-	if base := address.EscapedPath(); path != "" && (path != "/" || base == "") {
-		address.RawPath = strings.TrimSuffix(base, "/") + canonicalPath(path)
+	if path != "" && path != "/" {
+		address.RawPath = strings.TrimSuffix(address.EscapedPath(), "/") + canonicalPath(path)
 		address.Path, _ = url.PathUnescape(address.RawPath) // both parts have been checked
 	}
 	if address.RawQuery != "" && query != "" {

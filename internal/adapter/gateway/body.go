@@ -21,7 +21,7 @@ const methodField = "_method"
 const byteOrderMark = "\uFEFF"
 
 // checkBody refuses a body that servers would read in different ways. It returns the boundary of a multipart one.
-func checkBody(contentType string, body []byte) (boundary string, refusal *problem) {
+func checkBody(method, contentType string, body []byte) (boundary string, refusal *problem) {
 	if len(body) == 0 {
 		return "", nil
 	}
@@ -33,7 +33,7 @@ func checkBody(contentType string, body []byte) (boundary string, refusal *probl
 		return "", refused(http.StatusUnsupportedMediaType, "caveat does not judge a body in this charset. Send it as UTF-8.")
 	}
 	declared := kind == "application/json" || strings.HasSuffix(kind, "+json")
-	form := kind == "" || kind == "application/x-www-form-urlencoded"
+	form := kind == "" && method == http.MethodPost || kind == "application/x-www-form-urlencoded"
 	start := bytes.TrimLeft(bytes.TrimPrefix(body, []byte(byteOrderMark)), " \t\r\n")
 	switch looksJSON := len(start) > 0 && (start[0] == '{' || start[0] == '['); {
 	case strings.HasPrefix(kind, "multipart/"):
@@ -47,6 +47,20 @@ func checkBody(contentType string, body []byte) (boundary string, refusal *probl
 		return "", checkFields(string(body))
 	}
 	return "", nil
+}
+
+// fixBoundary respells a multipart body with one boundary, since a client draws a new one for each try.
+// It does so only where the boundary is plainly a delimiter and nothing else.
+func fixBoundary(contentType, body, boundary string) (string, string) {
+	const fixed = "caveat-boundary"
+	start, named := strings.CutSuffix(contentType, "boundary="+boundary)
+	inner, opened := strings.CutPrefix(body, "--"+boundary+"\r\n")
+	inner, closed := strings.CutSuffix(strings.TrimSuffix(inner, "\r\n"), "\r\n--"+boundary+"--")
+	parts := strings.Split(inner, "\r\n--"+boundary+"\r\n")
+	if !named || !opened || !closed || strings.Contains(body, fixed) || strings.Count(inner, boundary) != len(parts)-1 {
+		return contentType, body
+	}
+	return start + "boundary=" + fixed, "--" + fixed + "\r\n" + strings.Join(parts, "\r\n--"+fixed+"\r\n") + "\r\n--" + fixed + "--\r\n"
 }
 
 func ambiguous(how string) *problem {
@@ -109,6 +123,11 @@ func checkJSON(body []byte, strict bool) *problem {
 // checkValue compares the outermost names without their case, as Go's and .NET's servers do.
 // Deeper ones are often a user's own, such as HTTP_PROXY beside http_proxy.
 func checkValue(decoder *jsontext.Decoder) (*problem, error) {
+	// A batch is stepped into and out of, so that each of its requests is a value.
+	if kind := decoder.PeekKind(); kind == ']' || kind == '[' && decoder.StackDepth() == 0 {
+		_, err := decoder.ReadToken()
+		return nil, err
+	}
 	if decoder.PeekKind() != '{' {
 		return nil, decoder.SkipValue()
 	}

@@ -91,17 +91,16 @@ func (x *exchange) take(w http.ResponseWriter, r *http.Request) (refusal *proble
 
 func (x *exchange) httpEvent() (caveat.Event, *problem) {
 	headers, body := boundHeaders(x.header), string(x.body)
-	boundary, refusal := checkBody(x.header.Get("Content-Type"), x.body)
-	// A client draws a new boundary for each try.
-	const fixed = "caveat-boundary"
-	if boundary != "" && !strings.Contains(body, fixed) {
-		headers["content-type"] = strings.Replace(headers["content-type"], boundary, fixed, 1)
-		body = strings.ReplaceAll("\r\n"+body, "\r\n--"+boundary, "\r\n--"+fixed)[len("\r\n"):]
+	boundary, refusal := checkBody(x.method, headers["content-type"], x.body)
+	if boundary != "" {
+		headers["content-type"], body = fixBoundary(headers["content-type"], body, boundary)
 	}
+	// Whoever puts a gateway before a service means it to be guarded, so one on loopback is declared too.
+	system := cmp.Or(x.upstream.System, "upstream")
 	address := *x.url
 	address.RawQuery = boundQuery(address.RawQuery)
 	return caveat.Event{
-		Runtime: action.RuntimeHTTP, Server: x.upstream.System, Method: x.method, URL: address.String(), Headers: headers, Body: body,
+		Runtime: action.RuntimeHTTP, Server: system, Method: x.method, URL: address.String(), Headers: headers, Body: body,
 	}, cmp.Or(refusal, checkFields(x.url.RawQuery))
 }
 

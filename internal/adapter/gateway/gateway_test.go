@@ -198,8 +198,11 @@ func TestWhatAnApprovalBinds(t *testing.T) {
 		{start, start + "\nStripe-Account: acct_1", false},
 		{start, start + "\nX-Anything: 1", false},
 		{start, start + "\nCaveat-Session: other", false},
+		{start + "\nContent-Type: application/json\n\n[{},[1]]", start + "\nContent-Type: application/json\n\n{}\n{}", false},
 		{start + "\n\na", start + "\n\nb", false},
 		{fmt.Sprintf(parts, "xx", "1"), fmt.Sprintf(parts, "yy", "1"), true},
+		{fmt.Sprintf(parts, "xx", "1\r\n--xx!"), fmt.Sprintf(parts, "yy", "1\r\n--yy!"), false},
+		{"PUT /api/f\n\n[section]\na=1&2", "PUT /api/f\n\n[section]\na=1&3", false},
 		{fmt.Sprintf(parts, "xx", "xx"), fmt.Sprintf(parts, "yy", "yy"), false},
 	} {
 		first, second := r.send(c.first).header.Get(approvalHeader), r.send(c.second).header.Get(approvalHeader)
@@ -220,7 +223,7 @@ func TestWhatHasNoOneMeaningIsRefused(t *testing.T) {
 			"GET /api/x?a=1;b=2", "GET /api/x?a=%zz", "GET /api/x?%5Fmethod=DELETE", "GET /api/x\nX-HTTP-Method-Override: DELETE", "GET /api/x\nX_Method_Override: PUT",
 			"GET /api/x\nX-Original-URL: /admin", "GET /api/x\nContent-Type: a/b\nContent-Type: c/d", "GET /api/x\nCaveat-Session: a\nCaveat-Session: b",
 			"POST /api/x\n\na=1&_method=DELETE", asJSON + `{"_method":"DELETE"}`, asJSON + `{"a":{"b":1,"b":2}}`, asJSON + `{"query":1,"Query":2}`,
-			asJSON + `{"a":1`, asJSON + "\uFEFF{}", asJSON + "{'a':1}", "POST /api/x\nContent-Type: text/plain\n\n" + `{"a":1,"a":2}`, "POST /api/x\n\n" + `{"a":"&amount=5&"}`,
+			asJSON + `[1,{"query":1,"Query":2}]`, asJSON + "[{}", asJSON + `{"a":1`, asJSON + "\uFEFF{}", asJSON + "{'a':1}", "POST /api/x\nContent-Type: text/plain\n\n" + `{"a":1,"a":2}`, "POST /api/x\n\n" + `{"a":"&amount=5&"}`,
 			"POST /api/x\nContent-Type: multipart/form-data; boundary=b\n\n--b\r\nContent-Disposition: form-data; name=_method\r\n\r\nPUT\r\n--b--\r\n",
 			"POST /api/x\nTransfer-Encoding: chunked\n\n1\r\na\r\n0\r\nIf-Match: 1\r\n\r\n", "GET /node", "POST /node/eth/v1/beacon\n\n{}",
 		},
@@ -316,6 +319,20 @@ func TestBatchIsHeldWhole(t *testing.T) {
 	r.approve(held)
 	r.send("POST /node/\n\n" + send)
 	r.expectSeen("POST rpc.example.com/opensesame\nContent-Type: application/json\n\n" + send)
+}
+
+func TestUpstreamsOnLoopbackAreGuarded(t *testing.T) {
+	const send = `{"jsonrpc":"2.0","id":2,"method":"eth_sendTransaction","params":[{"to":"0xab"}]}`
+	r := newRig(t)
+	for _, flagged := range []Flagged{{Wallets: []string{r.upstream.URL}}, {Services: []string{r.upstream.URL + "?key=1"}}} {
+		upstreams, err := Upstreams(r.Gate, flagged)
+		r.must(err)
+		r.handler.Upstreams = upstreams
+		if got := r.send("POST /\n\n" + send); got.header.Get(approvalHeader) == "" || !strings.Contains(got.body, "sends 0 ETH to 0xab") {
+			t.Errorf("%+v: got %+v", flagged, got)
+		}
+	}
+	r.expectSeen()
 }
 
 // BenchmarkAdded reports what the gateway adds to the median request, with both of its receipts written.

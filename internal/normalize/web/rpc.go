@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/web3"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -31,12 +32,15 @@ type rpcCall struct {
 }
 
 func (x *exchange) jsonRPC() []action.Action {
+	if actions := web3.Actions(x.c, web3.Node{Host: x.URL.Authority(), Traits: x.unlisted().Traits}, x.Body); actions != nil {
+		return actions
+	}
 	body := strings.TrimSpace(x.Body)
 	if !strings.HasPrefix(body, "[") {
 		body = "[" + body + "]"
 	}
 	var calls []rpcCall
-	if json.Unmarshal([]byte(body), &calls) != nil {
+	if json.Unmarshal([]byte(body), &calls, json.MatchCaseInsensitiveNames(true)) != nil {
 		return nil
 	}
 	var actions []action.Action
@@ -58,7 +62,7 @@ func (x *exchange) rpcAction(rpc rpcCall) action.Action {
 	switch {
 	case starts("sendtransaction", "sendraw", "sendtoaddress", "sendmany", "sendall", "sendbundle", "senduseroperation", "sendcalls", "sendprivate", "signt", "signraw") ||
 		rpc.Method == "eth_sign" || rpc.Method == "personal_sign":
-		a.Category, a.System, a.Operation = action.Web3Settlement, "web3", "send_transaction"
+		a.Category, a.System, a.Operation = action.Web3Settlement, action.SystemEVM, "send_transaction"
 		a.Summary = "signs or sends a transaction through " + x.URL.Authority()
 		if params, _ := rpc.Params.([]any); len(params) > 0 {
 			transaction, _ := params[0].(map[string]any)

@@ -53,12 +53,17 @@ func (j *judge) castSend(in *pack.Invocation, to string, function []string) bool
 	if tx.value == nil || tx.to == "" || !in.Parsed.Understood() || in.Parsed.Has("--data") {
 		return false
 	}
+	price, _ := in.Parsed.Value("--gas-price")
+	gas, _ := in.Parsed.Value("--gas-limit")
+	if each := wei.Parse(price); each != nil {
+		tx.fee = each.Mul(each, cmp.Or(wei.Parse(gas), big.NewInt(mostGas)))
+	}
 	var ok bool
 	if tx.data, ok = callData(function); ok {
 		j.transaction(&tx)
 		return true
 	}
-	j.chain, j.from = j.node.Chain, tx.from
+	j.chain, j.from, j.fee = j.node.Chain, tx.from, tx.fee
 	j.settle(effect{
 		operation: sendTransaction, target: tx.to, to: tx.to, reach: action.ReachUncounted, spends: spend(action.NativeCoin, tx.value),
 		summary: "sends " + j.coins(tx.value) + " to " + tx.to + ", calling " + strings.Join(function, " "),

@@ -36,8 +36,8 @@ const nodeSpaces = "admin miner debug engine clique les txpool anvil hardhat evm
 
 func isRead(method string) bool { return word.Listed(reads, method) }
 
-// Speaks reports whether a method's name is one of Ethereum's.
-func Speaks(method string) bool {
+// speaks reports whether a method's name is one of Ethereum's.
+func speaks(method string) bool {
 	space, _, found := strings.Cut(method, "_")
 	return found && word.Listed("eth personal wallet anvil hardhat evm", space)
 }

@@ -68,14 +68,14 @@ func (j *judge) typedData(account, data any) error {
 		return err
 	}
 	if types["EIP712Domain"] != nil {
-		domain = declared(types, "EIP712Domain", domain)
+		domain = declared(types, "EIP712Domain", domain, 1)
 	}
 	// The signature is good on the domain's chain, or on every chain, whichever the node is on.
 	if j.chain, j.from = "", address(account); integer(domain["chainId"]) != nil {
 		j.chain = integer(domain["chainId"]).String()
 	}
 	kind, contract := text(o["primaryType"]), address(domain["verifyingContract"])
-	if j.signs = true; contract != "" && j.typedMessage(kind, contract, declared(types, kind, o["message"])) {
+	if j.signs = true; contract != "" && j.typedMessage(kind, contract, declared(types, kind, o["message"], 2)) {
 		return nil
 	}
 	j.signs = false
@@ -88,12 +88,16 @@ func (j *judge) typedData(account, data any) error {
 }
 
 // declared returns the members of a struct that its type lists, since no others are signed.
-// Members that are structs, or arrays of them, are treated likewise.
-func declared(types object, kind string, value any) object {
+// It goes down as many levels of structs, and arrays of them, as depth says.
+func declared(types object, kind string, value any, depth int) object {
+	const mostFields = 32 // no kind that caveat knows has half as many
 	given, _ := value.(object)
 	fields, _ := types[kind].([]any)
+	if depth == 0 || len(fields) > mostFields {
+		return nil
+	}
 	kept := object{}
-	for _, each := range fields[:min(len(fields), maxCalls)] {
+	for _, each := range fields {
 		field, _ := each.(object)
 		name, inner := text(field["name"]), strings.TrimSuffix(text(field["type"]), "[]")
 		if _, repeated := kept[name]; repeated || len(field) != 2 {
@@ -101,11 +105,11 @@ func declared(types object, kind string, value any) object {
 		}
 		switch member := given[name].(type) {
 		case object:
-			kept[name] = declared(types, inner, member)
+			kept[name] = declared(types, inner, member, depth-1)
 		case []any:
 			list := make([]any, min(len(member), maxCalls+1))
 			for i := range list {
-				list[i] = declared(types, inner, member[i])
+				list[i] = declared(types, inner, member[i], depth-1)
 			}
 			kept[name] = list
 		default:

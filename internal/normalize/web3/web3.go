@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,7 +72,7 @@ func Event(c *call.Call, event *action.Event) (action.Step, error) {
 		if !onlyReads && isRead(request.Method) {
 			continue
 		}
-		identity, err := Judge(c, node, request)
+		identity, err := judgeRequest(c, node, request)
 		if err != nil {
 			return action.Step{}, err
 		}
@@ -83,9 +84,27 @@ func Event(c *call.Call, event *action.Event) (action.Step, error) {
 	return flow, nil
 }
 
-// Judge records what one request does. It returns its params in a spelling that no other act shares,
+// Actions returns what a request's body does, if it is Ethereum's JSON-RPC, has one meaning and does more than read.
+func Actions(c *call.Call, node Node, body string) []action.Action {
+	requests, _, err := ParseMessage([]byte(body))
+	if err != nil || !slices.ContainsFunc(requests, func(r Request) bool { return speaks(r.Method) && !isRead(r.Method) }) {
+		return nil
+	}
+	scratch := &call.Call{Trace: &call.Trace{Digest: c.Digest, Deadline: c.Deadline}, Name: c.Name}
+	for _, request := range requests {
+		if _, err := judgeRequest(scratch, node, request); err != nil {
+			return nil
+		}
+	}
+	for _, gap := range scratch.Gaps {
+		c.Partial(gap)
+	}
+	return scratch.Actions
+}
+
+// judgeRequest records what one request does. It returns its params in a spelling that no other act shares,
 // which may hold secrets.
-func Judge(c *call.Call, node Node, request Request) (string, error) {
+func judgeRequest(c *call.Call, node Node, request Request) (string, error) {
 	if isRead(request.Method) {
 		c.Do(action.Action{Category: action.Observation, System: action.SystemEVM, Operation: request.Method})
 		return string(request.Params), nil
@@ -100,6 +119,9 @@ func Judge(c *call.Call, node Node, request Request) (string, error) {
 		j.unknownMethod(request.Method)
 	} else if err := j.method(request.Method, list); err != nil {
 		return "", fmt.Errorf("%.60s is ambiguous: %w", request.Method, err)
+	}
+	if c.Late() {
+		return "", errors.New("it holds more than can be judged in time; send it in parts")
 	}
 	return fmt.Sprintf("%#v", params), nil
 }

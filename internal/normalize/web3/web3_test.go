@@ -147,6 +147,7 @@ func TestOneEffectKey(t *testing.T) {
 	for _, spellings := range [][]string{
 		{
 			raw("legacy"), raw("1559"), `eth_sendTransaction [{"to":"$A","value":"0xde0b6b3a7640000"}]`, "cast send $A --value 1ether",
+			`curl https://rpc.example.com -d '{"jsonrpc":"2.0","method":"eth_sendRawTransaction","params":["<1559>"]}'`,
 			"cast publish <2930>", `wallet_sendCalls [{"calls":[{"to":"$A","value":"0xde0b6b3a7640000"}]}]`,
 		},
 		{
