@@ -72,11 +72,16 @@ func Event(c *call.Call, event *action.Event) (action.Step, error) {
 		if !onlyReads && isRead(request.Method) {
 			continue
 		}
+		first := len(c.Actions)
 		identity, err := judgeRequest(c, node, request)
 		if err != nil {
 			return action.Step{}, err
 		}
-		flow.Steps = append(flow.Steps, action.Step{Op: action.OpCall, Args: []string{request.Method, c.Digest(identity)}})
+		step := action.Step{Op: action.OpCall, Args: []string{request.Method, c.Digest(identity)}, Given: []string{request.Method}}
+		if first < len(c.Actions) && c.Actions[first].Target != "" {
+			step.Given = append(step.Given, c.Actions[first].Target)
+		}
+		flow.Steps = append(flow.Steps, step)
 	}
 	if len(flow.Steps) == 1 {
 		return flow.Steps[0], nil
@@ -161,7 +166,7 @@ func (j *judge) settle(e effect) {
 	}
 	j.fee = nil
 	if j.signs {
-		a.Summary = "signs, for anyone to submit, what " + a.Summary
+		a.Summary = "signs, for anyone to submit, an order that " + a.Summary
 	}
 	for _, param := range [...][2]string{
 		{action.ParamChain, j.chain}, {"from", j.from}, {action.ParamTo, e.to}, {action.ParamReach, e.reach}, {"position", j.position()},
