@@ -92,7 +92,7 @@ func checkParts(parts *multipart.Reader) *problem {
 	for {
 		part, err := parts.NextRawPart()
 		switch {
-		case err == io.EOF: //nolint:errorlint // a wrapped one means that the body is cut short
+		case err == io.EOF: // a wrapped one means that the body is cut short
 			return nil
 		case err != nil:
 			return ambiguous("is not the multipart that it claims to be")

@@ -122,7 +122,7 @@ func (r *rig) send(text string) reply {
 	conn, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", r.gateway.Listener.Addr().String())
 	r.must(err)
 	defer conn.Close()
-	go fmt.Fprint(conn, strings.Join(lines, "\r\n"), "\r\n\r\n", body) //nolint:errcheck // a refusal need not wait for the body
+	go fmt.Fprint(conn, strings.Join(lines, "\r\n"), "\r\n\r\n", body) // a refusal need not wait for the body
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	r.must(err)
 	defer response.Body.Close()
