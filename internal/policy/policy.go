@@ -32,6 +32,9 @@ var (
 	autonomous  = builtIn("the autonomous profile", autonomousText)
 )
 
+// profilesDigest spares a long-lived gate from hashing the profiles for every event.
+var profilesDigest = sync.OnceValue(func() string { return digest(developerText + dualControlText + strictText + autonomousText) })
+
 func builtIn(name, text string) func() *set {
 	return sync.OnceValue(func() *set { return scan(&file{path: name, text: text, builtIn: true}) })
 }
@@ -70,7 +73,7 @@ type source struct {
 
 func compose(home string, layers []*Layer, trusted bool) *Policy {
 	p := &Policy{Layers: layers, Trusted: trusted, Profile: config.Developer, home: home, patternRank: User}
-	identity := developerText + dualControlText + strictText + autonomousText
+	identity := profilesDigest()
 	for _, l := range layers {
 		identity += "\x00" + l.Rank.String() + l.Digest
 		p.faults = append(p.faults, l.faults...)

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -337,6 +338,7 @@ func TestUpstreamsOnLoopbackAreGuarded(t *testing.T) {
 
 // BenchmarkAdded reports what the gateway adds to the median request, with both of its receipts written.
 func BenchmarkAdded(b *testing.B) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as the command sets it
 	r := newRig(b)
 	r.answerWith(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"id":1,"result":"0x1"}`) })
 	r.must(os.RemoveAll(filepath.Join(r.Project, ".caveat")))
