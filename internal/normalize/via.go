@@ -12,7 +12,6 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/sysadmin"
 	"github.com/caveat-gate/caveat/internal/normalize/task"
 	"github.com/caveat-gate/caveat/internal/normalize/transfer"
-	"github.com/caveat-gate/caveat/internal/normalize/web3"
 )
 
 // NewLibrary returns the packs in userDir and the built-in ones, with the Go code that they name.
@@ -25,7 +24,7 @@ func NewLibrary(userDir string) *pack.Library {
 
 // via returns the Go code that a pack names with "via" or "prepare", or nil.
 func via(name string) pack.Via {
-	for _, lookUp := range [...]func(string) pack.Via{database.Via, transfer.Via, task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via, sysadmin.Via, web3.Via} {
+	for _, lookUp := range [...]func(string) pack.Via{database.Via, transfer.Via, task.Via, runner.Via, container.Via, everyday.Via, kube.Via, cloud.Via, forge.Via, sysadmin.Via} {
 		if found := lookUp(name); found != nil {
 			return found
 		}

@@ -20,6 +20,8 @@ func Via(name string) pack.Via {
 		return secretsGiven
 	case "stripe":
 		return stripe
+	case "cast":
+		return cast
 	case "terraform":
 		return terraform
 	}

@@ -7,54 +7,41 @@ import (
 	"strings"
 
 	"github.com/caveat-gate/caveat/action"
-	"github.com/caveat-gate/caveat/internal/normalize/pack"
+	"github.com/caveat-gate/caveat/internal/normalize/argv"
+	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 	"github.com/caveat-gate/caveat/internal/wei"
 )
 
-// Via returns the code that a pack names, or nil.
-func Via(name string) pack.Via {
-	if name == "cast" {
-		return cast
-	}
-	return nil
-}
-
-// cast judges Foundry's client by the transaction that it makes. What it cannot work out is left to the pack's rule.
-func cast(in *pack.Invocation) {
-	j := &judge{c: in.Call, node: Node{Host: strings.Join(in.With, ""), Traits: in.Action().Traits}}
-	if chain, _ := in.Parsed.Value("--chain"); integer(chain) != nil {
+// Cast judges Foundry's client by the transaction that it makes, and reports whether it could work that out.
+// words are the subcommand, and operands what follows it.
+func Cast(c *call.Call, node Node, args *argv.Args, words, operands []string) bool {
+	j := &judge{c: c, node: node}
+	if chain, _ := args.Value("--chain"); integer(chain) != nil {
 		j.node.Chain = integer(chain).String()
 	}
-	words, operands := in.Words(), in.Operands()
 	switch {
 	case len(operands) == 0 || len(words) == 0:
-		return
 	case words[0] == "publish" && word.Known(operands[0]):
 		j.rawTransaction(operands[0])
-	case words[0] == "send" && !in.Parsed.Has("--create"):
-		if !j.castSend(in, operands[0], operands[1:]) {
-			return
-		}
+		return true
+	case words[0] == "send" && !args.Has("--create"):
+		return j.castSend(args, operands[0], operands[1:])
 	case len(words) == 2 && (words[1] == "transfer" || words[1] == "approve"):
-		if !j.castSend(in, operands[0], append([]string{words[1] + "(address,uint256)"}, operands[1:]...)) {
-			return
-		}
-	default:
-		return
+		return j.castSend(args, operands[0], append([]string{words[1] + "(address,uint256)"}, operands[1:]...))
 	}
-	in.Done()
+	return false
 }
 
-func (j *judge) castSend(in *pack.Invocation, to string, function []string) bool {
-	amount, _ := in.Parsed.Value("--value")
-	from, _ := in.Parsed.Value("--from")
+func (j *judge) castSend(args *argv.Args, to string, function []string) bool {
+	amount, _ := args.Value("--value")
+	from, _ := args.Value("--from")
 	tx := transaction{from: address(from), to: address(to), value: wei.Parse(cmp.Or(amount, "0"))}
-	if tx.value == nil || tx.to == "" || !in.Parsed.Understood() || in.Parsed.Has("--data") {
+	if tx.value == nil || tx.to == "" || !args.Understood() || args.Has("--data") {
 		return false
 	}
-	price, _ := in.Parsed.Value("--gas-price")
-	gas, _ := in.Parsed.Value("--gas-limit")
+	price, _ := args.Value("--gas-price")
+	gas, _ := args.Value("--gas-limit")
 	if each := wei.Parse(price); each != nil {
 		tx.fee = each.Mul(each, cmp.Or(wei.Parse(gas), big.NewInt(mostGas)))
 	}
