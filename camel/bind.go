@@ -95,7 +95,9 @@ func (t *bound) signature() string {
 			notes += "\n" + param.Name + ": " + strings.Join(strings.Fields(param.Doc), " ")
 		}
 	}
-	if !t.readOnly() {
+	if t.rule == nil {
+		notes += "\nNo policy names this tool, so only a person can allow a call."
+	} else if !t.rule.ReadOnly {
 		notes += "\nPolicy checks each call."
 	}
 	return fmt.Sprintf("def %s(%s) -> %s:\n    \"\"\"%s\"\"\"\n",

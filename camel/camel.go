@@ -67,6 +67,8 @@ type Agent struct {
 	// id names the run in receipts, and calls counts those that have one.
 	id    string
 	calls int
+	// started counts the plans that passed their check.
+	started int
 	// said is all that the user has written: requests, and plans given to Run.
 	said string
 }
@@ -126,6 +128,8 @@ type Denial struct {
 	Reason string
 	// Line is where the call is in its plan.
 	Line int
+	// Blocked says that caveat's gate refused the call, which neither the policy nor a person can overrule.
+	Blocked bool
 }
 
 func (d *Denial) Error() string {
@@ -146,6 +150,7 @@ func (a *Agent) run(ctx context.Context, source string) (result Result, err erro
 	var value interp.Value
 	plan, err := a.session.Check(source)
 	if err == nil {
+		a.started++
 		value, err = a.session.Run(ctx, plan)
 	}
 	result.Printed, result.Label = a.session.Printed()

@@ -209,9 +209,10 @@ func TestAnItemKeepsItsOwnReaders(t *testing.T) {
 }
 
 func TestRetriesKeepVariablesAndStopAtTen(t *testing.T) {
-	w := newWorld(t).plans("x = 6\nprint('once')\nmissing + 1/0", "x = 6\nprint('once')\n1/0", "x * 7")
+	w := newWorld(t).plans("print('once')\nwhile True: pass", "x = 6\nprint('once')\n1/0", "x * 7")
 	result, err := w.agent(t).Do(t.Context(), "sum")
-	if err != nil || result.Value != "42" || !strings.Contains(w.told[2], "division by zero") {
+	if err != nil || result.Value != "42" || result.Printed != "once\n" || !strings.Contains(w.told[1], "None of it ran") ||
+		!strings.Contains(w.told[2], "division by zero") || !strings.Contains(w.told[2], "All before that has happened") {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	w = newWorld(t).plans(slices.Repeat([]string{"1/0"}, 11)...)

@@ -65,7 +65,7 @@ func (a *Agent) admit(ctx context.Context, tool *bound, call *interp.Call, argum
 	// The gate's words may quote an argument, so they are for the person and not for the signal.
 	detail := denial.Reason
 	if t.refusal != "" {
-		denial.Reason, detail = t.refusal, "caveat's gate refused it"
+		denial.Reason, denial.Blocked, detail = t.refusal, true, "caveat's gate refused it"
 	}
 	a.signal(threat.PolicyDenied, tool.Name, detail)
 	return nil, &denial

@@ -42,13 +42,14 @@ func (a *Agent) Do(ctx context.Context, prompt string) (result Result, err error
 			return result, errors.Join(err, lastFailure(failure))
 		}
 		failure = &interp.Error{Type: "SyntaxError", Message: "a reply must hold exactly one fenced block of code"}
+		before := a.started
 		if code, ok := CodeIn(reply); ok {
 			if result, err = a.run(ctx, code); !errors.As(err, &failure) {
 				return result, err
 			}
 		}
 		request.Messages = append(request.Messages,
-			model.Message{Role: model.Assistant, Content: reply}, model.Message{Role: model.User, Content: feedback(*failure)})
+			model.Message{Role: model.Assistant, Content: reply}, model.Message{Role: model.User, Content: feedback(*failure, a.started > before)})
 	}
 	return result, errors.Join(fmt.Errorf("none of %d plans ran to its end; try a narrower request", attempts), lastFailure(failure))
 }
@@ -70,18 +71,20 @@ func (a *Agent) plan(ctx context.Context, request model.Request) (string, error)
 }
 
 // feedback tells the planner how its plan failed.
-func feedback(failure interp.Error) string {
+func feedback(failure interp.Error, started bool) string {
 	// What the planner reads it can write as a literal, which is public. So a private message is withheld too.
 	if !failure.Label.Public() {
 		failure.Label = label.Untrusted("")
 	}
-	advice := ""
-	if failure.Type == interp.NotEnoughInformation {
-		advice = "Give query_ai_assistant more to go on, or look for the data another way.\n"
+	advice := "None of it ran. Reply with the whole plan, corrected."
+	if started {
+		advice = "All before that has happened, and its variables and classes remain. Reply with a plan that goes on from there. " +
+			"Do not repeat a call that changed something, or print anything twice."
 	}
-	return "The plan failed:\n\n" + failure.Redacted() + "\n\n" + advice +
-		"A plan with a SyntaxError did not start. Otherwise all before the failure has happened, and its variables and classes remain. " +
-		"Reply with a plan that goes on from there. Do not repeat a call that changed something, or print anything twice."
+	if failure.Type == interp.NotEnoughInformation {
+		advice += " Give query_ai_assistant more to go on, or look for the data another way."
+	}
+	return "The plan failed:\n\n" + failure.Redacted() + "\n\n" + advice
 }
 
 // CodeIn returns the code of a Markdown text that has exactly one fenced block.

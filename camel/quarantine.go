@@ -39,7 +39,7 @@ func (a *Agent) queryFunc() *interp.Func {
 // query asks the quarantined model. The interpreter gives the answer the query's readers.
 func (a *Agent) query(ctx context.Context, call *interp.Call) (value interp.Value, err error) {
 	if a.options.Quarantined == nil {
-		return value, fmt.Errorf("line %d: %s needs a model, and none is set", call.Line, QueryTool)
+		return value, fmt.Errorf("line %d: %s needs a model; set one, as caveat run does with --model", call.Line, QueryTool)
 	}
 	query, _ := call.Args[0].Value.Text()
 	wanted, ok := call.Args[1].Value.AsType()

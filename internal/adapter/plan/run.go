@@ -99,10 +99,9 @@ func (c *Command) do(ctx context.Context, work job) (int, error) {
 	if err != nil {
 		return failed, err
 	}
-	_, scale := c.Gate.ThreatSettings()
 	out := newScreen(c.Out)
 	options := camel.Options{
-		Policy: &s.Policy, Strict: c.Strict || s.Strict, MaxCalls: int(s.MaxCalls), Threat: threat.New(mode, scale), Output: out,
+		Policy: &s.Policy, Strict: c.Strict || s.Strict, MaxCalls: int(s.MaxCalls), Threat: threat.New(mode, threat.Preset()), Output: out,
 	}
 	var recorded recording.Recording
 	if c.Replay != "" {
@@ -121,6 +120,9 @@ func (c *Command) do(ctx context.Context, work job) (int, error) {
 	var result camel.Result
 	if err == nil {
 		result, err = work(ctx, agent, &options, recorded)
+	}
+	if denial, ok := errors.AsType[*camel.Denial](err); ok && !denial.Blocked && options.Ask == nil {
+		err = fmt.Errorf("%w. Run it at a terminal to be asked, or change the plan or the policy in %s", err, s.path)
 	}
 	return finish(ctx, out, c.Err, result, err, options.Threat)
 }
