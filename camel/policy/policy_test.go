@@ -38,6 +38,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"[[policy]]\ntools = 'a'":                             "p.toml:2: tools must be a list",
 		"[[policy]]\nalways = true":                           "names no tool",
 		"[[policy]]\ntools = ['[']":                           "not a name or a pattern",
+		rule + "read_only = 'yes'":                            "p.toml:3: read_only must be true or false",
 		rule + "allow = [{}]":                                 "demands nothing",
 		rule + "allow = [{ readable = ['x'] }]":               "by whom",
 		rule + "always = true\nallow = [{ trusted = ['x'] }]": "keep only one",

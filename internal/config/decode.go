@@ -21,8 +21,8 @@ func Decode(path, text string, into any) error {
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := invalid.Position()
 		cause := strings.TrimPrefix(invalid.Error(), "toml: ")
-		if key := invalid.Key(); len(key) > 0 && strings.HasSuffix(cause, "[]string") {
-			cause = key[len(key)-1] + ` must be a list, such as ["one", "another"]`
+		if _, goType, mistyped := strings.Cut(cause, " of type "); mistyped && len(invalid.Key()) > 0 {
+			cause = invalid.Key()[len(invalid.Key())-1] + " must be " + inWords(goType)
 		}
 		return fmt.Errorf("%s:%d: %s", path, line, cause)
 	}
@@ -30,6 +30,20 @@ func Decode(path, text string, into any) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+func inWords(goType string) string {
+	switch {
+	case strings.HasPrefix(goType, "[]"):
+		return "a list, in square brackets"
+	case goType == "bool":
+		return "true or false, without quotes"
+	case goType == "string":
+		return "text in quotes"
+	case strings.HasPrefix(strings.TrimPrefix(goType, "u"), "int"):
+		return "a whole number"
+	}
+	return "a table"
 }
 
 // keysOf returns the names in a type's TOML: those at the top, or those at any depth in a table, or in all if table is "".
