@@ -44,7 +44,7 @@ func tour(w *world.World, command ...string) (said []any) {
 	note(h.CallTool(ctx, &sdk.CallToolParams{
 		Meta: sdk.Meta{"progressToken": "p"}, Name: "trigger-long-running-operation", Arguments: object{"duration": 0.6, "steps": 3},
 	}))
-	if answer := h.run("trigger-elicitation-request", nil); !strings.Contains(answer, "Ada") || progress.Load() == 0 {
+	if answer := h.run("trigger-elicitation-request", object{}); !strings.Contains(answer, "Ada") || progress.Load() == 0 {
 		w.T.Errorf("%q reported progress %d times, and answered %s", command, progress.Load(), answer)
 	}
 	return said

@@ -67,11 +67,8 @@ func (c *conversation) canAsk(m *wire.Message) bool {
 }
 
 // form has a required field with no default, since some clients accept an empty form with nobody there.
-func form(v *caveat.Verdict) wire.Object {
-	message := "caveat: " + action.Printable(v.Reason)
-	if command := v.Command(); command != "" {
-		message += "\n\n" + action.Printable(command)
-	}
+func form(event *caveat.Event, v *caveat.Verdict) wire.Object {
+	message := "caveat: " + action.Printable(v.Reason) + "\n\nThe tool is " + shown(event.Tool) + ", of the server " + shown(event.Server) + "."
 	field := wire.Object{"type": "boolean", "title": "Run it once", "description": "Approves exactly this call, as " + v.Approval}
 	return wire.Object{
 		"message":         message,
@@ -88,7 +85,7 @@ func (c *conversation) ask(m *wire.Message, next *call, v *caveat.Verdict) step 
 	asked := held{approval: v.Approval, refusal: refusal(v) + " It was not approved in the client's prompt, so it did not run."}
 	if m.Version() != "" {
 		p, _ := readParams(m)
-		nonce, params := rand.Text(), form(v)
+		nonce, params := rand.Text(), form(&next.event, v)
 		c.states.put(nonce, resumption{asked, p.state.Clone(), p.responses.Clone()}, questionLife)
 		params["mode"] = "form"
 		inputs := wire.Object{inputName: wire.Object{"method": elicit, "params": params}}
@@ -102,7 +99,7 @@ func (c *conversation) ask(m *wire.Message, next *call, v *caveat.Verdict) step 
 	if r := c.pending[wire.Key(m.ID)]; r != nil {
 		r.question = q
 	}
-	return step{reply: wire.Request(q.id, elicit, form(v)).Raw, question: q}
+	return step{reply: wire.Request(q.id, elicit, form(&next.event, v)).Raw, question: q}
 }
 
 // reply gives a question its answer. Only the first counts.

@@ -19,32 +19,32 @@ func nameOf(address wire.Address) string {
 	} else if len(address.Command) == 0 {
 		return Name
 	}
-	program := path.Base(address.Command[0])
-	switch strings.TrimRight(program, "0123456789.") {
-	case "npx", "bunx", "pnpx", "pnpm", "npm", "yarn", "uvx", "uv", "pipx", "node", "bun", "deno", "tsx", "python", "ruby", "docker", "podman", "go", "java", "dotnet":
-	default:
-		return program
-	}
-	operands := operandsOf(address.Command[1:])
-	if len(operands) == 0 {
-		return program
-	}
-	// A launcher's options may take values, which look like operands.
-	at := slices.IndexFunc(operands, func(arg string) bool { return strings.Contains(arg, "mcp") || strings.Contains(arg, "server") })
-	return packageName(operands[max(at, 0)])
-}
-
-// operandsOf returns the arguments that could name a package, an image or a script.
-func operandsOf(args []string) (operands []string) {
-	for i, arg := range args {
-		switch {
-		case i > 0 && slices.Contains([]string{"-e", "--env", "-v", "--volume", "--name", "--directory", "-c"}, args[i-1]):
-		case arg == "", arg[0] == '-', arg == "run", arg == "exec", arg == "dlx", strings.ContainsAny(arg, "= "), strings.Contains(arg, "://"), secret.Within(arg):
-		default:
-			operands = append(operands, arg)
+	// Only the first word that launches nothing counts, since those after it may be secrets.
+	for i, arg := range address.Command {
+		arg, _, _ = strings.Cut(arg, "==")
+		value := i > 0 && takesValue(address.Command[i-1])
+		if !value && !launches(arg) && arg != "" && arg[0] != '-' && !strings.ContainsRune(arg, '=') && !strings.Contains(arg, "://") && !secret.Within(arg) {
+			return packageName(arg)
 		}
 	}
-	return operands
+	return path.Base(address.Command[0])
+}
+
+func launches(word string) bool {
+	switch strings.TrimRight(path.Base(word), "0123456789.") {
+	case "env", "sh", "bash", "npx", "bunx", "pnpx", "pnpm", "npm", "yarn", "node", "bun", "deno", "tsx",
+		"uvx", "uv", "pipx", "python", "ruby", "go", "java", "dotnet", "docker", "podman", "run", "exec", "dlx":
+		return true
+	}
+	return false
+}
+
+func takesValue(option string) bool {
+	switch option {
+	case "-c", "-e", "--env", "--env-file", "-v", "--volume", "--mount", "--name", "--network", "-p", "--directory", "--python", "--with":
+		return true
+	}
+	return false
 }
 
 // packageName shortens "@acme/notes-mcp@1.2", "ghcr.io/acme/notes-mcp:1" and "/opt/notes-mcp/dist/index.js" alike.
