@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caveat-gate/caveat/internal/adapter/mcp"
+	"github.com/caveat-gate/caveat/internal/keys"
 	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/listen"
 	"github.com/caveat-gate/caveat/internal/review"
@@ -91,7 +92,8 @@ func (a *app) serveMCP(cmd *cobra.Command, f *mcpFlags) error {
 	}
 	records, err := ledger.Open(gate.Dir())
 	if err != nil {
-		return err
+		// Harmless calls still pass, as they do at a hook.
+		records = ledger.New(gate.Dir(), keys.Random(), err)
 	}
 	proxy, err := mcp.New(gate, records, f.Options)
 	if err != nil {

@@ -63,8 +63,8 @@ func (l *Ledger) SeeTool(identity, tool string, seen Pin) (pin Pin, err error) {
 		}
 		return true
 	}
-	if !compare() {
-		return pin, nil
+	if !compare() || l.fault != nil {
+		return pin, l.fault
 	}
 	err = l.store.Update(func(tx *store.Tx) error {
 		if !compare() {

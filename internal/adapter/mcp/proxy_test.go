@@ -202,3 +202,14 @@ func TestHTTPHasNoWayAroundTheGate(t *testing.T) {
 		t.Errorf("got %d %s", status, body)
 	}
 }
+
+func TestAClientThatHasSaidAllStillGetsItsAnswers(t *testing.T) {
+	r := newRig(t)
+	var out strings.Builder
+	in := strings.NewReader(hello + "\n" + callOf(1, "get_note", "{}") + "\n" + callOf(2, gated, shop))
+	proxy := r.proxy(mcp.Options{Address: wire.Address{Command: []string{os.Args[0], serverFlag, ""}}})
+	must(t, proxy.ServeStdio(t.Context(), in, &out))
+	if got := out.String(); strings.Count(got, ran) != 2 || !strings.Contains(got, refused) {
+		t.Errorf("got %s", got)
+	}
+}

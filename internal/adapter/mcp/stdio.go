@@ -10,8 +10,9 @@ import (
 	"github.com/caveat-gate/caveat/internal/adapter/mcp/wire"
 )
 
-// drainTime is how long the answers that are still to come are waited for, once the client has said all.
-const drainTime = 3 * time.Second
+// Once the client has said all, the answers still to come are waited for: briefly before the server is
+// told, since some then drop their work, and then for as long as a slow server takes to start.
+const briefDrain, longDrain = time.Second, 30 * time.Second
 
 // A pipe is a conversation with the client that started the proxy.
 type pipe struct {
@@ -33,7 +34,10 @@ func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) (er
 	go func() { said <- s.read(ctx, in) }()
 	select {
 	case err = <-said:
-		s.drain(ctx)
+		s.dropQuestions()
+		s.drain(ctx, briefDrain)
+		s.server.HangUp()
+		s.drain(ctx, longDrain)
 	case <-s.server.Done():
 		err = s.server.Err()
 	case <-ctx.Done():
@@ -84,13 +88,16 @@ func (s *pipe) reply(message []byte) {
 	}
 }
 
-// drain lets a client that has closed its end still read its answers. Nobody is left to answer a question.
-func (s *pipe) drain(ctx context.Context) {
+func (s *pipe) dropQuestions() {
 	s.questions.Range(func(_, q any) bool {
 		q.(*question).reply(false)
 		return true
 	})
-	ctx, cancel := context.WithTimeout(ctx, drainTime)
+}
+
+// drain lets a client that has closed its end still read its answers.
+func (s *pipe) drain(ctx context.Context, most time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, most)
 	defer cancel()
 	for len(s.open(func(r *request) bool { return r.method != "subscriptions/listen" })) > 0 {
 		select {

@@ -190,7 +190,8 @@ func (s snapshot) submitLabel(at int) string {
 	if at < 0 || s[at].role == "button" || s[at].role == "link" || s[at].role == "menuitem" {
 		return s.label(at)
 	}
-	if s[at].role == "searchbox" {
+	// A field for searching seldom has a button, and the next one on the page is not its own.
+	if s[at].role == "searchbox" || strings.HasPrefix(strings.ToLower(s[at].name), "search") {
 		return cmp.Or(s[at].name, "Search")
 	}
 	first := at + 1 + slices.IndexFunc(s[at+1:], func(n node) bool { return n.role == "button" })

@@ -105,6 +105,8 @@ func (p *process) Send(m *Message) error {
 	return nil
 }
 
+func (p *process) HangUp() { p.stdin.Close() }
+
 func (p *process) Done() <-chan struct{} { return p.done }
 
 func (p *process) Err() error { return p.err }

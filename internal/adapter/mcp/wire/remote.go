@@ -286,6 +286,9 @@ func (s *stream) note(raw []byte) (awaited bool) {
 	return awaited
 }
 
+// HangUp does nothing, since each request has its own stream.
+func (r *remote) HangUp() {}
+
 func (r *remote) Done() <-chan struct{} { return r.ctx.Done() }
 
 func (r *remote) Err() error { return errors.New("the connection to the MCP server was closed") }

@@ -6,6 +6,8 @@ import "net/http"
 type Server interface {
 	// Send passes on a message, and keeps none of it. A fault that comes later arrives as an error response.
 	Send(*Message) error
+	// HangUp says that nothing more will be sent. Answers may still come.
+	HangUp()
 	// Done is closed once the server can say nothing more. Err then says why.
 	Done() <-chan struct{}
 	Err() error
