@@ -70,8 +70,9 @@ func TestConformanceIsTheSameThroughTheProxy(t *testing.T) {
 					t.Errorf("%s: %d without the proxy, and %d with it", check, direct[check], proxied[check])
 				}
 			}
-			if log := w.Run(w.Caveat, "log", "--json"); !strings.Contains(log, "test_simple_text") {
-				t.Error("the suite's calls left no receipts")
+			// The suite would take a refusal for the tool's own text.
+			if log := w.Run(w.Caveat, "log"); !strings.Contains(log, "closure") || strings.Contains(w.Run(w.Caveat, "log", "--json"), `"held"`) {
+				t.Errorf("each of the suite's calls should have passed, on record:\n%s", log)
 			}
 			w.Run(w.Caveat, "verify")
 		})

@@ -94,7 +94,7 @@ func verbOf(words []string) string {
 		case doubtful != "" && lists().Has("reading", each) && (len(later) == 0 && words[i-1] == doubtful || lists().Has("look", each) && each != "list" ||
 			each == "list" && words[i-1] == doubtful || each == "search" && lists().Has("mail", doubtful)):
 			return "get"
-		case !changes(each):
+		case !changes(each), each == "text" && i > 0 && len(later) == 0: // ocr_text sends nothing
 		case !lists().Has("noun", each) && (doubtful == "" || len(later) == 0 || lists().Has("drastic", each) && each != "update"):
 			// "post_update" posts one, while "refund_create" and "email_send" have their verb last.
 			if doubtful == "" || each != "update" || !lists().Has("send", doubtful) && !lists().Has("deploy", doubtful) {
