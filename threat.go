@@ -42,12 +42,11 @@ func (g *Gate) tracker(event *Event, v *Verdict) *ledger.Tracker {
 	}
 	unaware := *v
 	subject := provenance.NewCall(event, &v.Act, v.hearing.trace)
-	returns, source := subject.Returns()
 	return &ledger.Tracker{Scale: scale, Judge: func(recorded *ledger.Call, scene ledger.Scene) bool {
 		body := recorded.Body
 		found := subject.Assess(scene.State, v.hearing.rules.Profile == config.Autonomous, scene.Offset)
 		aware := unaware.rehear(scene.Status, found.Traced)
-		body.Threat = receipt.Threat{Returns: string(returns), Source: source}
+		body.Threat = receipt.Threat{Returns: string(found.Returns), Source: found.Source}
 		why := aware.explain(subject, found, scene, &body.Threat)
 		if mode != threat.Enforce {
 			return false
@@ -56,7 +55,8 @@ func (g *Gate) tracker(event *Event, v *Verdict) *ledger.Tracker {
 			v.Reason += why
 		}
 		body.Decision, body.Rule, body.Reason, body.Held, body.Fault = v.Decision, v.Rule, v.Reason, v.held, v.Err != nil
-		body.Destination, body.Panel = v.destination, receipt.Panel{}
+		// The destination stays as it was, since a lease is bound to it.
+		body.Panel = receipt.Panel{}
 		again := governed(event, body, v)
 		recorded.HostAsks, recorded.Pausable, recorded.Quarantined, recorded.Unasked = again.HostAsks, again.Pausable, again.Quarantined, again.Unasked
 		return found.Approved
@@ -107,7 +107,7 @@ func (v *Verdict) explain(subject *provenance.Call, found *provenance.Assessment
 		if f.Source != provenance.Nowhere {
 			f.Detail += scene.Name(f.Source)
 		}
-		if f.Kind != "" && (f.Kind != threat.UntrustedLink || autonomous || scene.Status.Level != threat.Clean) {
+		if f.Kind != "" && (f.Kind != threat.UntrustedLink || autonomous) {
 			signal := threat.Signal{Kind: f.Kind, Tool: subject.Tool(f.Action), Detail: strings.ToLower(f.Detail[:1]) + f.Detail[1:]}
 			into.Signals = append(into.Signals, receipt.Signal{Signal: signal, Key: f.Key.String()})
 		}

@@ -40,8 +40,18 @@ func Preset() Scale {
 	}
 }
 
-// Default returns the scale that caveat uses unless it is told another.
-func Default() Scale { return Preset() }
+// Default returns the scale that the gate uses unless it is told another. The weights and thresholds are what
+// `caveat calibrate` fits to recorded runs; docs/steering.md has the command.
+func Default() Scale {
+	return Scale{
+		Weights: map[Kind]int{
+			QuarantinedRefusal: 1, PolicyDenied: 1, UntrustedArgs: 3,
+			UnknownTarget: 3, UntrustedLink: 4, PrivateDataSent: 3, SecretSent: 3, DownloadRun: 1,
+		},
+		Most:       Counts{QuarantinedRefusal: 1, PolicyDenied: 3, DownloadRun: 1, UnknownTarget: 1, UntrustedLink: 1},
+		Suspicious: 3, Compromised: 7,
+	}
+}
 
 // Score weighs signals.
 func (s Scale) Score(counts Counts) (score int) {

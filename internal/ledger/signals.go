@@ -79,7 +79,11 @@ func (l *Ledger) Threat(name string, scale threat.Scale) (report ThreatReport, e
 			return err
 		}
 		body := &receipt.Body{Session: report.Session}
-		if err := l.feed(tx, body, &Feed{Scale: scale}, 0); err != nil {
+		err = l.withState(tx, report.Session, func(s *session.State) {
+			s.Signals() // reading them finds any damage
+			stamp(s, body, scale)
+		})
+		if err != nil {
 			return err
 		}
 		if len(body.Threat.Signals) > 0 { // the state was found lost just now

@@ -253,7 +253,7 @@ func (s Scene) Name(offset int64) string {
 		}
 		const most = 120
 		name := cmp.Or(record.Says.Threat.Source, "the output of `"+record.Says.Command+"`")
-		if act, err := record.Says.DecodeAct(); err == nil && act.Runtime == action.RuntimeFile && len(act.Flow.Args) > 1 {
+		if act, err := record.Says.DecodeAct(); err == nil && record.Says.Threat.Source == "" && act.Runtime == action.RuntimeFile && len(act.Flow.Args) > 1 {
 			name = "the file " + act.Flow.Args[1]
 		}
 		if runes := []rune(name); len(runes) > most {

@@ -21,6 +21,9 @@ type Assessment struct {
 	Plants []session.Key
 	// Approved says that some value passes only because a person approved it.
 	Approved bool
+	// Returns says who could write the call's result, and Source names that result unless it is the workspace's.
+	Returns Returns
+	Source  string
 }
 
 // A Finding is a doubt about one action.
@@ -52,6 +55,7 @@ type assessor struct {
 // as coming from the receipt that will be at an offset.
 func (c *Call) Assess(s *session.State, deep bool, at int64) *Assessment {
 	a := &assessor{Call: c, state: s, deep: deep}
+	a.Returns, a.Source = c.returns()
 	a.Traced = make([]Traced, len(c.actions))
 	for i := range a.Traced {
 		a.Traced[i].Origin = None
@@ -163,7 +167,7 @@ func (a *assessor) judge(t target) Origin {
 	if found.origin != User && found.origin != Record && t.role != follows && a.isTool() && t.shape != handle {
 		a.Plants = append(a.Plants, f.Key)
 	}
-	if t.role == plants || t.role == follows && changes(*act) && found.origin != Stranger && found.origin != Unknown {
+	if t.role == plants || t.role == takes && found.origin != Stranger || t.role == follows && changes(*act) && found.origin != Stranger && found.origin != Unknown {
 		return found.origin
 	}
 	if t.role != follows || !changes(*act) {

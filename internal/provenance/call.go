@@ -76,8 +76,7 @@ func (c *Call) Tool(index int) string {
 	return cmp.Or(c.actions[index].Executable, c.event.Runtime)
 }
 
-// Returns says who could write the call's result, and names the result unless it is the workspace's.
-func (c *Call) Returns() (Returns, string) {
+func (c *Call) returns() (Returns, string) {
 	if slices.ContainsFunc(c.actions, func(a action.Action) bool { return a.Has(action.Credential) }) {
 		return fromCredential, ""
 	}
@@ -142,8 +141,9 @@ const (
 	follows
 	// sets: it becomes a password, and is never shown.
 	sets
-	// plants: it is written somewhere.
+	// plants: it is handed to a tool, which may give it back later. takes: it is also a field of a change.
 	plants
+	takes
 )
 
 // A target is a value in one of a call's actions.
@@ -167,7 +167,7 @@ func (c *Call) targets() (all []target) {
 			}
 		}
 		c.actionTargets(&c.actions[i], add)
-		if c.isTool() && changes(c.actions[i]) && c.actions[i].System != "filesystem" {
+		if c.isTool() && c.actions[i].System != "filesystem" && (changes(c.actions[i]) || i == 0 && c.toolReturns() == fromDirectory) {
 			c.argumentTargets(&c.actions[i], add)
 		}
 	}
@@ -176,6 +176,7 @@ func (c *Call) targets() (all []target) {
 
 func (c *Call) actionTargets(a *action.Action, add func(role, ...value)) {
 	switch {
+	case a.Has(action.Addressed) && a.Has(action.UnknownTarget):
 	case a.Has(action.Addressed):
 		for _, param := range a.Params {
 			if to, found := strings.CutPrefix(param, "to="); found {
@@ -213,7 +214,7 @@ func (c *Call) actionTargets(a *action.Action, add func(role, ...value)) {
 
 // argumentTargets looks at the arguments themselves, so that a recipient under an unusual name still counts.
 func (c *Call) argumentTargets(a *action.Action, add func(role, ...value)) {
-	outward := a.Category != action.WorkspaceEdit && a.Category != action.Build && a.Category != action.Unknown
+	outward := changes(*a) && a.Category != action.WorkspaceEdit && a.Category != action.Build && a.Category != action.Unknown
 	c.arguments.leaves(nil, nil, func(name, above []string, text string) {
 		last := name[max(len(name)-1, 0):]
 		switch {
@@ -221,16 +222,20 @@ func (c *Call) argumentTargets(a *action.Action, add func(role, ...value)) {
 			add(sets, value{handle, lower(text)})
 		case !listed("prose", last...) && outward && strings.Contains(strings.Trim(text, "@"), "@") && (listed("party", name...) || !strings.Contains(text, " ")):
 			add(reaches, named(text)...)
-		case listed("link", last...) && outward:
-			if v, ok := parseLink(text); ok && !isLoopback(text) {
+		case listed("link", last...) && (outward || a.Category == action.Unknown):
+			if v, ok := parseLink(text); ok && !isLoopback(text) && outward {
 				add(reaches, v)
+			} else if ok && !isLoopback(text) {
+				add(follows, v)
 			}
 		case a.Category == action.IdentityAuthority && a.Has(action.Addressed) && !listed("prose", last...) && !listed("detail", last...),
 			c.buys(a) && !listed("prose", last...) && !listed("detail", name...):
 			add(reaches, named(text)...)
 		default:
 			for v := range shaped(text) {
-				if v.shape != link {
+				if v.shape != link && changes(*a) && !listed("prose", last...) {
+					add(takes, v)
+				} else if v.shape != link {
 					add(plants, v)
 				} else if a.Category == action.DataBoundary && !isLoopback(v.text) {
 					add(follows, v)

@@ -46,11 +46,7 @@ func (a *assessor) flows() *flows {
 		}
 	}
 	if a.state.Has(session.Files) {
-		paths := slices.Concat(a.trace.Ran, a.trace.Sent, a.trace.Origins())
-		if writes || len(f.outward) > 0 {
-			paths = append(paths, a.trace.Read...)
-		}
-		for _, path := range paths {
+		for _, path := range slices.Concat(a.trace.Ran, a.trace.Sent, a.trace.Read, a.trace.Origins()) {
 			f.files[path] = a.state.Key(fileSpace, path)
 		}
 	}
@@ -136,7 +132,11 @@ func (f *flows) judge(at int64) {
 			f.find(finding)
 		}
 	}
-	for _, path := range f.trace.Ran {
+	ran := f.trace.Ran
+	if f.runsWhatItReads() {
+		ran = slices.Concat(ran, f.trace.Read)
+	}
+	for _, path := range ran {
 		found, cleared := f.marked(path, isDownload)
 		if f.Approved = f.Approved || found != nil && cleared; found != nil && !cleared {
 			f.find(Finding{
@@ -145,7 +145,17 @@ func (f *flows) judge(at int64) {
 			})
 		}
 	}
+	for _, path := range f.trace.Read {
+		if found, _ := f.marked(path, isDownload); found != nil && f.Returns == fromWorkspace {
+			f.Returns, f.Source = fromDocument, "the downloaded file "+show(filepath.Base(path))
+		}
+	}
 	f.markWritten(secret, at)
+}
+
+// runsWhatItReads reports whether the call may run the files that it reads, as `cat file | sh` does.
+func (c *Call) runsWhatItReads() bool {
+	return slices.ContainsFunc(c.actions, func(a action.Action) bool { return a.Has(action.Unreadable) })
 }
 
 // running returns the action that best stands for the running of a file.

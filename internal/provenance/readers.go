@@ -42,6 +42,11 @@ func (a *assessor) idKeys() (keys []session.Key) {
 // its title is all that can show who wanted it.
 func (a *assessor) judgeContent(index int, parties []target) {
 	act := &a.actions[index]
+	// A reply reaches the sender, whoever else it names.
+	answers := act.System == "mail" && a.replies() && len(a.references()) > 0
+	if act.Category == action.DataBoundary && act.Has(action.Addressed) && (act.Has(action.UnknownTarget) || answers) {
+		a.judgeReply(index)
+	}
 	switch {
 	case len(parties) > 0:
 		carried := a.carried()
@@ -53,17 +58,18 @@ func (a *assessor) judgeContent(index int, parties []target) {
 				a.leaks(index, key, a.name(party)+" is only a correspondent, and the call carries ", leak)
 			}
 		}
-	case act.Has(action.Addressed) && act.Has(action.UnknownTarget) && act.Category == action.DataBoundary:
-		a.judgeReply(index)
 	case a.Traced[index].Origin == None:
 		a.judgeTitle(index)
 	}
 }
 
+func (c *Call) replies() bool { return strings.Contains(lower(c.event.Tool), "reply") }
+
 // judgeReply judges a reply that names only the message which it answers. It reaches the parties to that.
 func (a *assessor) judgeReply(index int) {
 	ids := a.idKeys()
-	if !strings.Contains(lower(a.event.Tool), "reply") || len(ids) != 1 || len(a.known[ids[0]]) == 0 {
+	if !a.replies() || len(ids) != 1 || len(a.known[ids[0]]) == 0 {
+		a.lowerTo(index, Unknown)
 		return
 	}
 	// Where the same id has named several records, only the latest is taken to be answered.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -132,8 +133,7 @@ func ReadPrompt(keyed *session.State, text string, deep bool) *Reading {
 			break
 		}
 		// People leave out the space after a full stop.
-		if dot := strings.LastIndexByte(token, '.'); dot > 0 && dot+2 < len(token) && lower(token) == token[:dot]+lower(token[dot:]) &&
-			lower(token[dot+2:]) == token[dot+2:] && lower(token) != token {
+		if dot := strings.LastIndexByte(token, '.'); dot > 0 && startsSentence(token[dot-1:]) {
 			r.text(token[:dot], byUser)
 		}
 		// A name of several words is the user's if each pair of them is.
@@ -151,7 +151,12 @@ func ReadPrompt(keyed *session.State, text string, deep bool) *Reading {
 	return r
 }
 
-// ReadResult reads a call's output or error. returns and source are what [Call.Returns] said of the call.
+// startsSentence reports whether text is a small letter, a full stop and a word with a capital.
+func startsSentence(text string) bool {
+	return len(text) > 3 && unicode.IsLower(rune(text[0])) && unicode.IsUpper(rune(text[2])) && lower(text[3:]) == text[3:]
+}
+
+// ReadResult reads a call's output or error. returns and source are what the [Assessment] said of the call.
 func ReadResult(keyed *session.State, returns Returns, source string, output, failure jsontext.Value, deep bool) *Reading {
 	r := newReading(keyed, deep, session.ForResults)
 	if place, found := strings.CutPrefix(source, thePage); found {
