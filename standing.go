@@ -20,6 +20,9 @@ func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	base := v.base
 	call.Terms = func() receipt.Terms { return termsOf(base) }
 	call.Budget = v.budget
+	if base != nil && (base.Assured() || v.Posture == config.ExternalAssurance) {
+		call.Assurance = base.Attest().Interval()
+	}
 	if v.Decision.Proceeds() {
 		call.Pausable = !v.spends() || !v.managed
 		return call

@@ -32,6 +32,8 @@ const (
 	Rotation         Kind = "rotation"
 	Revocation       Kind = "revocation"
 	Countersignature Kind = "countersignature"
+	// An Attestation records that one was made of a checkpoint or a receipt.
+	Attestation Kind = "attestation"
 
 	PolicyChange Kind = "policy"
 	Pause        Kind = "pause"
@@ -130,8 +132,11 @@ type Body struct {
 
 	// Key is the key that a rotation brings in, in hex, or that a revocation disowns, as [KeyName] spells it.
 	Key string `json:"key,omitzero"`
-	// Vouches is the checkpoint that a countersignature is about.
+	// Vouches is the checkpoint that a countersignature or an attestation is about.
 	Vouches Bridge `json:"vouches,omitzero"`
+	// Format is that of an attestation, and Document its SHA-256.
+	Format   string `json:"format,omitzero"`
+	Document string `json:"document,omitzero"`
 
 	// Erases is the receipt whose body a redaction removed.
 	Erases Ref `json:"erases,omitzero"`

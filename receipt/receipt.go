@@ -74,6 +74,9 @@ func New(tree *Tree, kind Kind, body *Body, signer Signer) (*Receipt, error) {
 // Erased reports whether the body is gone.
 func (r *Receipt) Erased() bool { return r.Body == nil }
 
+// Whole reports whether the body, unless it is erased, is the one in the digest.
+func (r *Receipt) Whole() bool { return r.Erased() || r.bodyDigest() == r.Digest }
+
 // Decode returns the body, which is empty if it was erased.
 func (r *Receipt) Decode() (*Body, error) {
 	body := new(Body)
@@ -189,7 +192,7 @@ func (r *Receipt) check(key ed25519.PublicKey) (*Body, action.Coverage, error) {
 	if !ed25519.Verify(key, r.Leaf(), r.Signature) {
 		return nil, "", errors.New("its signature does not match the log's key")
 	}
-	if !r.Erased() && r.bodyDigest() != r.Digest {
+	if !r.Whole() {
 		return nil, "", errors.New("its body is not the one that was signed")
 	}
 	body, err := r.Decode()

@@ -18,7 +18,7 @@ type Report struct {
 	Checkpoint Checkpoint
 	// Selection is nil for a whole log.
 	Selection *Selection
-	// Receipts counts those that were shown. Extent is one more than the index of the last that is not a countersignature.
+	// Receipts counts those that were shown. Extent is one more than the index of the last that is no countersignature or attestation.
 	Receipts, Extent int64
 	// Erased counts the bodies that redactions removed.
 	Erased int64
@@ -47,7 +47,7 @@ type AdapterCoverage struct {
 }
 
 func (r *Report) count(each *Receipt, body *Body, coverage action.Coverage) {
-	if r.Receipts++; each.Kind != Countersignature {
+	if r.Receipts++; each.Kind != Countersignature && each.Kind != Attestation {
 		r.Extent = each.Index + 1
 	}
 	switch {

@@ -10,13 +10,15 @@ import (
 )
 
 func (a *app) keyCommand() *cobra.Command {
+	var asPEM bool
 	key := &cobra.Command{
 		Use:   "key",
 		Short: "List, rotate, revoke and trust keys, or countersign the log",
 		Long:  "Key prints this machine's keys and those that it trusts, as a list for verify --trust.",
 		Args:  cobra.NoArgs,
-		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, _ []string) error { return desk.Keys() }),
+		RunE:  a.atDesk(func(desk review.Desk, _ *cobra.Command, _ []string) error { return desk.Keys(asPEM) }),
 	}
+	key.Flags().BoolVar(&asPEM, "pem", false, "print only the key that signs now, in PEM, as cosign wants it")
 	var workspace string
 	sign := &cobra.Command{
 		Use:   "sign KEY.pub",

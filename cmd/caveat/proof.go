@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -44,10 +45,10 @@ With a selection it writes only those receipts, their approvals and closures, an
 
 func (a *app) verifyCommand() *cobra.Command {
 	var demands review.Demands
-	var key, trust string
+	var key, trust, authority string
 	cmd := &cobra.Command{
 		Use:   "verify [FILE]",
-		Short: "Check a proof bundle, or the local log",
+		Short: "Check a proof bundle, an attestation or the local log",
 		Long: `Verify checks every signature, body, fingerprint, effect key and lease, and the order of the receipts.
 It says whether they are intact, and apart from that whether a key that you trust has signed them.
 It exits 0 if they are intact and meet the flags, and otherwise says why and exits 1. A FILE of - is standard input.`,
@@ -59,6 +60,12 @@ It exits 0 if they are intact and meet the flags, and otherwise says why and exi
 			}
 			if cmd.Flags().Changed("trust") {
 				demands.Trust = &trust
+			}
+			if cmd.Flags().Changed("authority") {
+				demands.Authority = &authority
+			}
+			if cmd.Flags().Changed("url") && demands.URL == "" {
+				return errors.New("--url is empty, so the chain would not be asked")
 			}
 			if len(args) == 0 {
 				return a.atDesk(func(desk review.Desk, _ *cobra.Command, _ []string) error { return desk.Verify(demands) })(cmd, args)
@@ -75,6 +82,9 @@ It exits 0 if they are intact and meet the flags, and otherwise says why and exi
 	flags.StringVar(&key, "key", "", "require that this public `key` has signed the log")
 	flags.StringVar(&trust, "trust", "", "require that a key listed in this `file` vouches for every receipt")
 	flags.StringArrayVar(&demands.Checkpoints, "checkpoint", nil, "require that the log extends this earlier `checkpoint`")
+	flags.StringArrayVar(&demands.Attestations, "attestation", nil, "require that the log agrees with the attestation in this `file`")
+	flags.StringVar(&authority, "authority", "", "require that a timestamp leads to a root certificate in this PEM `file`")
+	flags.StringVar(&demands.URL, "url", "", "require that the chain at this JSON-RPC `address` holds an anchor")
 	flags.BoolVar(&demands.Leases, "require-leases", false, "require a lease for every gated act that ran")
 	flags.BoolVar(&demands.AllowLost, "allow-lost", false, "accept a log that records having lost receipts")
 	return cmd

@@ -31,10 +31,14 @@ const (
 	Gate        = "gate"
 	DualControl = "dual_control"
 	Quarantine  = "quarantine"
+	// ExternalAssurance enforces as Gate does, and wants the log attested outside.
+	ExternalAssurance = "external_assurance"
 )
 
 // Postures lists the postures, from the mildest to the strictest.
-func Postures() []string { return []string{Observe, Warn, Gate, DualControl, Quarantine} }
+func Postures() []string {
+	return []string{Observe, Warn, Gate, ExternalAssurance, DualControl, Quarantine}
+}
 
 // The names of the settings that act as rules.
 const (
@@ -47,7 +51,7 @@ const (
 )
 
 func names() []string {
-	return []string{"profile", "posture", "approvers", "threat", NeverAsk, ProtectedBranches, Production, SensitivePaths, TrustedDestinations, AllowPush, Upstreams, WalletTable}
+	return []string{"profile", "posture", "approvers", "threat", "attest", NeverAsk, ProtectedBranches, Production, SensitivePaths, TrustedDestinations, AllowPush, Upstreams, WalletTable}
 }
 
 // A Config is one layer's settings. What the layer does not set is empty.
@@ -57,6 +61,7 @@ type Config struct {
 	Approvers []string
 	NeverAsk  bool
 	Threat    Threat
+	Attest    Attest
 
 	ProtectedBranches, Production, SensitivePaths []string
 	TrustedDestinations, AllowPush                []string
@@ -110,6 +115,8 @@ func (c *Config) set(name string, value any) (err error) {
 		c.Approvers, err = list(name, value, vetKey)
 	case "threat":
 		c.Threat, err = threatSettings(value)
+	case "attest":
+		c.Attest, err = attestSettings(value)
 	case NeverAsk:
 		var ok bool
 		if c.NeverAsk, ok = value.(bool); !ok {

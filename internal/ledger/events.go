@@ -30,6 +30,8 @@ type Call struct {
 	Unasked bool
 	// Tracker is nil where the threat state is off.
 	Tracker *Tracker
+	// Assurance, unless zero, is how often the log must be attested outside.
+	Assurance time.Duration
 	// Pausable says that a pause lets the act through, and Quarantined that its posture is quarantine.
 	Pausable, Quarantined bool
 	// Tool is set for a named tool's call.
@@ -80,6 +82,11 @@ func (l *Ledger) govern(tx *store.Tx, call *Call) error {
 	standing, err := l.standingFor(tx, call)
 	if err != nil {
 		return err
+	}
+	if call.Assurance > 0 {
+		if err := l.assure(tx, call.Assurance); err != nil {
+			return err
+		}
 	}
 	if call.Quarantined {
 		standing.Quarantine = "that is its posture"

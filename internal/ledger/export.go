@@ -28,7 +28,7 @@ type Exported struct {
 // Export writes a bundle.
 func (l *Ledger) Export(output io.Writer, extract Extract) (done Exported, err error) {
 	// A gap that is not yet on record must be in the bundle.
-	if err := l.store.Update(func(*store.Tx) error { return nil }); err != nil {
+	if _, err := l.Mark(); err != nil {
 		return done, err
 	}
 	err = l.store.Read(func(log *store.Log) (err error) {

@@ -66,13 +66,13 @@ func (l *Ledger) Revoke(key string) error {
 // Countersign has a key from outside vouch for the log as it is, and puts that on record. The log is not
 // locked while sign works, since a person may have to touch a token. If it fails, that is an incident.
 func (l *Ledger) Countersign(name, workspace string, sign func(statement []byte) (receipt.Signature, error)) (receipt.Checkpoint, error) {
-	var mark store.Mark
-	if err := l.store.Update(func(tx *store.Tx) error { mark = tx.Mark(); return nil }); err != nil {
+	mark, err := l.Mark()
+	if err != nil {
 		return receipt.Checkpoint{}, err
 	}
 	signature, err := sign(receipt.CheckpointStatement(mark.Checkpoint(), workspace))
 	if err != nil {
-		_, unrecorded := l.append(receipt.Incident, &receipt.Body{Incident: receipt.AttestationFailure, Approver: person()})
+		_, unrecorded := l.append(receipt.Incident, &receipt.Body{Incident: receipt.AttestationFailure, Reason: "ssh-agent did not countersign the log", Approver: person()})
 		return receipt.Checkpoint{}, errors.Join(err, unrecorded)
 	}
 	return mark.Checkpoint(), l.store.Update(func(tx *store.Tx) error {

@@ -18,16 +18,7 @@ type finding struct {
 	lines []string
 }
 
-// findings prints what a report shows, and returns whether a trusted key vouches for it.
-func (p *page) findings(report *receipt.Report, trust receipt.Trust) bool {
-	found, vouched := findingsOf(report, trust)
-	p.printf("Verified %s.\n", portion(report.Receipts, report.Checkpoint.Size))
-	for _, each := range found {
-		p.field(each.name, each.lines...)
-	}
-	return vouched
-}
-
+// findingsOf also returns whether a trusted key vouches for the report.
 func findingsOf(report *receipt.Report, trust receipt.Trust) (found []finding, vouched bool) {
 	add := func(name string, lines ...string) {
 		if lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" }); len(lines) > 0 {
@@ -35,12 +26,7 @@ func findingsOf(report *receipt.Report, trust receipt.Trust) (found []finding, v
 		}
 	}
 	standings, vouched := trust.Weigh(report)
-	add("Intact", "yes: nothing has changed since it was signed")
-	if vouched {
-		add("Trusted", "yes: a key that you trust vouches for all of it")
-	} else {
-		add("Trusted", "NO: it names its own keys, and none that you trust vouches for all of it", "to show whose log it is, pin a key with --key or list some with --trust")
-	}
+	found = standing(vouched)
 	add("Key", hex.EncodeToString(report.Key))
 	add("Checkpoint", report.Checkpoint.String())
 	if len(standings) > 1 || standings[0] == receipt.Disowned {
@@ -56,6 +42,15 @@ func findingsOf(report *receipt.Report, trust receipt.Trust) (found []finding, v
 	add("Partial", counted(report.Unrecorded, "event", "at least %s got no receipt"), counted(report.Lost, "receipt", "at least %s went missing"))
 	add("Incidents", counted(report.Incidents, "other incident", "%s on record"))
 	return found, vouched
+}
+
+// standing keeps the two questions apart.
+func standing(vouched bool) []finding {
+	trusted := []string{"yes: a key that you trust vouches for all of it"}
+	if !vouched {
+		trusted = []string{"NO: it names its own keys, and none that you trust vouches for all of it", "to show whose log it is, pin a key with --key or list some with --trust"}
+	}
+	return []finding{{"Intact", []string{"yes: nothing has changed since it was signed"}}, {"Trusted", trusted}}
 }
 
 // counted is empty where there is nothing to count.

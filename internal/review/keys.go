@@ -1,7 +1,9 @@
 package review
 
 import (
+	"crypto/x509"
 	"encoding/hex"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -61,8 +63,15 @@ func ownTrust(dir string) (receipt.Trust, error) {
 	}), nil
 }
 
-// Keys prints this machine's keys and those that it trusts, as a list that verify can be given.
-func (d Desk) Keys() error {
+// Keys prints this machine's keys and those that it trusts, as a list that verify can be given, or else the present one in PEM.
+func (d Desk) Keys(asPEM bool) error {
+	if asPEM {
+		der, err := x509.MarshalPKIXPublicKey(d.Ledger.Key())
+		if err != nil {
+			return err
+		}
+		return pem.Encode(d.Out, &pem.Block{Type: "PUBLIC KEY", Bytes: der})
+	}
 	trust, err := ownTrust(d.Ledger.Dir())
 	if err != nil {
 		return err

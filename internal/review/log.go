@@ -164,6 +164,12 @@ func remark(record store.Record) string {
 		return "to the key " + says.Key + ", by " + says.Approver
 	case record.Kind == receipt.Revocation:
 		return "of the key " + says.Key + ", by " + says.Approver
+	case record.Kind == receipt.Attestation && says.About.IsZero():
+		return "of checkpoint " + says.Vouches.Checkpoint().String() + ", as " + says.Format
+	case record.Kind == receipt.Attestation:
+		return "of " + says.About.ID() + ", as " + says.Format
+	case says.Incident == receipt.AttestationFailure && says.Reason != "":
+		return strings.TrimSuffix(says.Reason+" ("+says.Format+")", " ()")
 	case record.Kind == receipt.Countersignature:
 		return "of checkpoint " + says.Vouches.Checkpoint().String() + " by " + says.Approver
 	case !says.About.IsZero():

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"bufio"
 	"crypto/ed25519"
 	"encoding/hex"
 	"errors"
@@ -23,6 +24,10 @@ type Demands struct {
 	AllowLost bool
 	// Leases requires that every gated act which ran had a lease.
 	Leases bool
+	// Attestations name files that the log must agree with. URL is a node of their chain, and Authority names the roots of their timestamps.
+	Attestations []string
+	URL          string
+	Authority    *string
 }
 
 // A Reader is whoever verifies. They need no log of their own.
@@ -60,7 +65,9 @@ func (d Desk) Verify(demands Demands) error {
 	return reader.verify(d.Ledger.Size(), func(pins receipt.Pins, bar io.Writer) (receipt.Report, error) {
 		// The rest of a line is about this long.
 		envelope := make([]byte, 410)
-		pins.Visit = func(r *receipt.Receipt, _ *receipt.Body) {
+		visit := pins.Visit
+		pins.Visit = func(r *receipt.Receipt, body *receipt.Body) {
+			visit(r, body)
 			_, _ = bar.Write(r.Body)
 			_, _ = bar.Write(envelope)
 		}
@@ -68,7 +75,7 @@ func (d Desk) Verify(demands Demands) error {
 	})
 }
 
-// VerifyFile checks the bundle in a file.
+// VerifyFile checks the bundle or the attestation in a file.
 func (r Reader) VerifyFile(path string) error {
 	in, size := r.In, int64(0)
 	if path != standardStream {
@@ -82,8 +89,12 @@ func (r Reader) VerifyFile(path string) error {
 		}
 		in = file
 	}
+	buffered := bufio.NewReaderSize(in, 64<<10)
+	if !isBundle(buffered) {
+		return r.verifyAttestation(path, buffered)
+	}
 	return r.verify(size, func(pins receipt.Pins, bar io.Writer) (receipt.Report, error) {
-		report, err := receipt.Verify(io.TeeReader(in, bar), pins)
+		report, err := receipt.Verify(io.TeeReader(buffered, bar), pins)
 		if err != nil {
 			err = fmt.Errorf("%s does not verify: %w", action.Printable(path), err)
 		}
@@ -96,24 +107,40 @@ func (r Reader) verify(size int64, check func(pins receipt.Pins, bar io.Writer) 
 	if err != nil {
 		return err
 	}
+	attested, unmet, err := r.attestations(&pins)
+	if err != nil {
+		return err
+	}
 	bar := paint.NewBar(r.Progress, "Verifying", size)
 	report, err := check(pins, bar)
 	if bar.Clear(); err != nil {
+		return err
+	}
+	if err := unmet(); err != nil {
 		return err
 	}
 	if report.Lost > 0 && !r.AllowLost {
 		return fmt.Errorf("the log admits that it lost at least %s, to a power cut or to tampering. "+
 			"The rest verify; `caveat log -n 0` shows the incident, and --allow-lost accepts it", count(report.Lost, "receipt"))
 	}
-	p := newPage(r.Out)
-	vouched := p.findings(&report, trust)
-	switch err := p.flush(); {
-	case err != nil:
-		return err
-	case !vouched && r.Trust != nil:
-		return errors.New("it is intact, but no key that you trust vouches for all of it")
-	case r.Leases && unleased(&report.Gated) > 0:
-		return fmt.Errorf("it is intact, but %s ran without a lease", count(unleased(&report.Gated), "gated act"))
+	found, vouched := findingsOf(&report, trust)
+	for _, each := range attested {
+		found = append(found, attestedFindings(each)...)
 	}
-	return nil
+	p := newPage(r.Out)
+	p.printf("Verified %s.\n", portion(report.Receipts, report.Checkpoint.Size))
+	for _, each := range found {
+		p.field(each.name, each.lines...)
+	}
+	if err := r.conclude(p, vouched); err != nil || !r.Leases || unleased(&report.Gated) == 0 {
+		return err
+	}
+	return fmt.Errorf("it is intact, but %s ran without a lease", count(unleased(&report.Gated), "gated act"))
+}
+
+func (r Reader) conclude(p *page, vouched bool) error {
+	if err := p.flush(); err != nil || vouched || r.Trust == nil {
+		return err
+	}
+	return errors.New("it is intact, but no key that you trust vouches for all of it")
 }

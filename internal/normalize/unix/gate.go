@@ -2,6 +2,7 @@ package unix
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/argv"
@@ -40,6 +41,9 @@ func gate(c *call.Call) {
 		} else {
 			command += args.Operands[1]
 		}
+	}
+	if command == "verify" && slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "--url") }) {
+		command += " --url" // it would send a request
 	}
 	switch command {
 	case "threat", "explain", "log", "show", "verify", "doctor", "approvals", "replay", "help", "version", "completion", "checkpoint", "demo",

@@ -1,0 +1,167 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/caveat-gate/caveat/internal/config"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// An Order asks for an attestation: of a receipt, by its id, or else of the log as it then is.
+type Order struct {
+	config.Attest
+	Receipt  string `json:"receipt,omitzero"`
+	WithBody bool   `json:"with_body,omitzero"`
+}
+
+// name leaves the address out, so that an order with a better one settles an order that failed.
+func (o Order) name() string { return store.Name(o.Format, o.Receipt) }
+
+// A failure is an order that is to be tried again after a pause.
+type failure struct {
+	Order Order `json:"order"`
+	Seconds int64 `json:"seconds"`
+}
+
+// An Attestation is an order that was carried out.
+type Attestation struct {
+	Order
+	// Mark is the log when the work began, and About the receipt that was attested, if one was.
+	Mark     store.Mark
+	About    receipt.Ref
+	Document []byte
+}
+
+// assurance is what is known of the attestations of the whole log, in one format or in any that has a witness outside.
+type assurance struct {
+	// Last is when the last was made, and Size the log's size with its receipt.
+	Last time.Time `json:"last,omitzero"`
+	Size int64     `json:"size,omitzero"`
+	// Waiting is when a call first came after it under the posture external_assurance. Overdue says that this is on record.
+	Waiting time.Time `json:"waiting,omitzero"`
+	Overdue bool      `json:"overdue,omitzero"`
+}
+
+const witnessedFile = "outside"
+
+func (l *Ledger) attestations(sub string) store.Folder {
+	return store.Folder(filepath.Join(l.dir, "attestations", sub))
+}
+
+// Signer returns what signs the log.
+func (l *Ledger) Signer() receipt.Signer { return l.keys }
+
+// Mark returns the log's state, once any gap is on record.
+func (l *Ledger) Mark() (mark store.Mark, err error) {
+	err = l.store.Update(func(tx *store.Tx) error {
+		mark = tx.Mark()
+		return nil
+	})
+	return mark, err
+}
+
+// Attested keeps an attestation and puts it on record. The copy comes first, so that no receipt names one that is lost.
+func (l *Ledger) Attested(done Attestation) error {
+	digest := fmt.Sprintf("%x", sha256.Sum256(done.Document))
+	return l.store.Update(func(tx *store.Tx) (err error) {
+		body := &receipt.Body{Format: done.Format, Document: digest, About: done.About}
+		if done.About.IsZero() {
+			body.Vouches, err = tx.Bridge(done.Mark)
+		}
+		// A copy of a body would outlive its redaction.
+		name := fmt.Sprintf("%d-%s-%.8s.json", done.Mark.Size, done.Format, digest)
+		if kept := l.attestations(""); err == nil && !done.WithBody && !kept.Exists(name) {
+			err = kept.Append(name, append(slices.Clip(done.Document), '\n'))
+		}
+		if err == nil {
+			_, err = tx.Append(receipt.Attestation, body)
+		}
+		if err == nil {
+			err = l.attestations("failed").Remove(done.name())
+		}
+		return err
+	})
+}
+
+func (l *Ledger) settleAttestation(last store.Record) error {
+	if last.Kind != receipt.Attestation || !last.Says.About.IsZero() {
+		return nil
+	}
+	state := assurance{Last: last.Says.Time, Size: last.Index + 1}
+	if last.Index > last.Says.Vouches.Size {
+		// What came meanwhile is still to be attested.
+		state.Size = last.Says.Vouches.Size
+	}
+	if (config.Attest{Format: last.Says.Format}).Outside() {
+		if err := l.attestations("state").Save(witnessedFile, state); err != nil {
+			return err
+		}
+	}
+	return l.attestations("state").Save(last.Says.Format, state)
+}
+
+// AttestationFailed keeps an order for later. Its first failure is an incident, and its retries are not.
+func (l *Ledger) AttestationFailed(order Order) error {
+	return l.store.Update(func(tx *store.Tx) error {
+		failed, earlier := l.attestations("failed"), failure{}
+		if !failed.Load(order.name(), &earlier) {
+			body := &receipt.Body{Incident: receipt.AttestationFailure, Format: order.Format, Reason: "an attestation failed, and is to be retried"}
+			if _, err := tx.Append(receipt.Incident, body); err != nil {
+				return err
+			}
+		}
+		// A chain that is slow to mine must not be paid again every minute.
+		const longest = 3600
+		return failed.Save(order.name(), failure{order, min(max(1, 4*earlier.Seconds), longest)})
+	})
+}
+
+// DueOrders returns those that failed, and the schedule's if its time has come and the log has grown.
+// With patience, one that failed waits out its pause.
+func (l *Ledger) DueOrders(schedule config.Attest, patience bool) (orders []Order, err error) {
+	failed, scheduled := l.attestations("failed"), Order{Attest: schedule}
+	names, err := failed.Names()
+	for _, name := range names {
+		var each failure
+		if failed.Load(name, &each) && (!patience || failed.Older(name, time.Duration(each.Seconds)*time.Second)) {
+			if name == scheduled.name() {
+				each.Order = scheduled
+			}
+			orders = append(orders, each.Order)
+		}
+	}
+	if err != nil || schedule.Format == "" || slices.Contains(names, scheduled.name()) {
+		return orders, err
+	}
+	var state assurance
+	l.attestations("state").Load(schedule.Format, &state)
+	now, err := l.Checkpoint()
+	if now.Size != state.Size && time.Since(state.Last).Abs() >= schedule.Interval() {
+		orders = append(orders, scheduled)
+	}
+	return orders, err
+}
+
+// assure raises an incident, once, when calls have gone for twice the interval with no witness outside.
+func (l *Ledger) assure(tx *store.Tx, interval time.Duration) error {
+	var state assurance
+	l.attestations("state").Load(witnessedFile, &state)
+	switch {
+	case state.Waiting.IsZero():
+		state.Waiting = time.Now()
+	case state.Overdue || time.Since(state.Waiting) < 2*interval:
+		return nil
+	default:
+		state.Overdue = true
+		reason := "an attestation is overdue: nothing outside has witnessed the receipts since " + state.Waiting.UTC().Format(time.RFC3339)
+		if _, err := tx.Append(receipt.Incident, &receipt.Body{Incident: receipt.AttestationFailure, Reason: reason}); err != nil {
+			return err
+		}
+	}
+	return l.attestations("state").Save(witnessedFile, state)
+}

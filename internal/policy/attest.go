@@ -1,0 +1,18 @@
+package policy
+
+import "github.com/caveat-gate/caveat/internal/config"
+
+// Assured reports whether any layer has the posture external_assurance, which holds beside a stricter one too.
+func (p *Policy) Assured() bool {
+	return p.firstToSet(func(c *config.Config) bool { return c.Posture == config.ExternalAssurance }) != nobody
+}
+
+// Attest returns the organisation's schedule if it has one, and otherwise the user's. A repository names nobody to send digests to.
+func (p *Policy) Attest() config.Attest {
+	for _, l := range p.Layers {
+		if l.Rank != Repository && l.Settings.Attest.Format != "" {
+			return l.Settings.Attest
+		}
+	}
+	return config.Attest{}
+}
