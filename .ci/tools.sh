@@ -26,6 +26,15 @@ debian_tool() {
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes "$@"
 }
 
+# use_foundry names anvil and cast themselves, since their launchers would outlive a kill.
+use_foundry() {
+	local dir
+	dir=$(npm_tool foundry-1.7.1 @foundry-rs/anvil@1.7.1 @foundry-rs/cast@1.7.1)
+	CAVEAT_E2E_ANVIL=$(echo "$dir"/node_modules/@foundry-rs/anvil-*/bin/anvil)
+	CAVEAT_E2E_CAST=$(echo "$dir"/node_modules/@foundry-rs/cast-*/bin/cast)
+	export CAVEAT_E2E_ANVIL CAVEAT_E2E_CAST
+}
+
 # The stamp holds the command, so that an install which was cut short, or has changed, runs again.
 install_once() {
 	local dir=$1

@@ -21,7 +21,7 @@ cp -r sdk/typescript "$scratch/typescript"
 	repository=$PWD
 	cd "$scratch/typescript" || exit
 	npm install --no-audit --no-fund --loglevel error
-	cp -r "$repository/e2e/sdk/testdata" exporter
+	cp "$repository"/e2e/*/testdata/*.mjs .
 	npm run --silent build
 	npm run --silent lint
 	npm test

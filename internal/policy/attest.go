@@ -1,6 +1,13 @@
 package policy
 
-import "github.com/caveat-gate/caveat/internal/config"
+import (
+	"errors"
+
+	"github.com/caveat-gate/caveat/internal/config"
+)
+
+// Faults returns what is wrong with the layers, or nil.
+func (p *Policy) Faults() error { return errors.Join(p.faults...) }
 
 // Assured reports whether any layer has the posture external_assurance, which holds beside a stricter one too.
 func (p *Policy) Assured() bool {

@@ -1,10 +1,9 @@
 // Verifies a credential with Digital Bazaar's libraries, which resolve its did:key and use no network.
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import process from "node:process";
 
 const [tools, path] = process.argv.slice(2);
-const load = (name) => import(createRequire(`${tools}/`).resolve(`@digitalbazaar/${name}`));
+const load = (name) => import(`${tools}/node_modules/@digitalbazaar/${name}/lib/index.js`);
 const { verifyCredential } = await load("vc");
 const { DataIntegrityProof } = await load("data-integrity");
 const { createVerifyCryptosuite } = await load("eddsa-jcs-2022-cryptosuite");

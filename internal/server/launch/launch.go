@@ -75,6 +75,7 @@ func openLocal(options caveat.Options) (archive.Store, error) {
 	if err := store.Ledger().OutsideAgents(); err != nil {
 		return nil, err
 	}
+	go attestOnSchedule(gate, store)
 	go store.Load() //nolint:errcheck // the first query meets the same error, and reports it
 	return store, nil
 }
