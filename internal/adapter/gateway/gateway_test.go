@@ -368,3 +368,15 @@ func BenchmarkAdded(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkLargestBody holds a request whose body is at the limit.
+func BenchmarkLargestBody(b *testing.B) {
+	const item = `{"id":1234,"name":"a line of an order"},`
+	r := newRig(b)
+	request := "POST /api/orders\nContent-Type: application/json\n\n" + `{"items":[` + strings.Repeat(item, maxBody/len(item)-1) + "{}]}"
+	for b.Loop() {
+		if got := r.send(request); got.status != http.StatusForbidden {
+			b.Fatalf("got %+v", got)
+		}
+	}
+}
