@@ -13,6 +13,9 @@ import (
 	"github.com/caveat-gate/caveat/internal/listen"
 )
 
+// gatewayMemory makes the collector work harder once large bodies have grown the heap.
+const gatewayMemory = 256 << 20
+
 func (a *app) gatewayCommand() *cobra.Command {
 	var (
 		address string
@@ -56,6 +59,7 @@ no name is served at the root.`,
 				options.Log.Printf("Serving http://%s%s in front of %s", listener.Addr(), gateway.Prefix(&each), each.URL.Host)
 			}
 			debug.SetGCPercent(batchGCPercent)
+			debug.SetMemoryLimit(gatewayMemory)
 			return listen.Serve(ctx, listener, handler.Guarded(hosts))
 		},
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/web3"
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 // Event works out what an event does. Its Cwd is absolute. The act holds no secret, and the
@@ -127,6 +128,8 @@ func (n *normalizer) request() (action.Step, error) {
 		return action.Step{}, errors.New("an http event needs a url")
 	}
 	request := web.Request{Method: event.Method, URL: web.ParseURL(event.URL), Body: event.Body, System: event.Server}
+	// A few megabytes of binary data hold this hole by chance. The step digests the body as it was given.
+	request.Body = strings.ReplaceAll(request.Body, word.Secret, word.Unknown)
 	for _, name := range slices.Sorted(maps.Keys(event.Headers)) {
 		request.Headers = append(request.Headers, name+": "+event.Headers[name])
 	}

@@ -40,6 +40,7 @@ type rig struct {
 	t                 testing.TB
 	gateway, upstream *httptest.Server
 	handler           *Gateway
+	transport         *http.Transport
 
 	mutex  sync.Mutex
 	seen   []string
@@ -60,7 +61,7 @@ func newRig(t testing.TB) *rig {
 	transport.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, r.upstream.Listener.Addr().String())
 	}
-	r.handler.proxy.Transport = transport
+	r.handler.proxy.Transport, r.transport = transport, transport
 	r.gateway = httptest.NewServer(r.handler.Guarded(nil))
 	t.Cleanup(r.gateway.Close)
 	return r
@@ -252,6 +253,13 @@ func TestOnlyWhatWasJudgedIsForwarded(t *testing.T) {
 	r.expectSeen("GET api.example.com/v1/~a%3Fb%22?q=%41\nAccept: a, b\nTraceparent: 1\n\n")
 }
 
+func TestBinaryDataIsNoCredential(t *testing.T) {
+	got := newRig(t).send("PUT /api/f\nContent-Type: image/png\n\n\x89\xef\xb7\x95\xff")
+	if got.status != http.StatusForbidden || strings.Contains(got.body, "credential") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestRedirectsStayBehindTheGateway(t *testing.T) {
 	r := newRig(t)
 	for location, want := range map[string]string{
@@ -298,6 +306,7 @@ func TestEachCallIsClosed(t *testing.T) {
 	closes(read, action.Failed, text(`{"error":{"code":1}}`))
 	closes(read, action.Partly, text(`[{"error":{"code":1}},{"result":1}]`))
 	r.upstream.Close()
+	r.handler.proxy.Transport = r.transport.Clone() // a kept connection would fail only once it was written to
 	if got, _ := closes(read, action.NeverRan, nil); !strings.Contains(got.body, "-32002") || strings.Contains(got.body+r.log(), "opensesame") {
 		t.Errorf("with the node down: %+v", got)
 	}
