@@ -20,8 +20,6 @@ import (
 const (
 	// Schema is the version of a claim.
 	Schema = "caveat.attestation/1"
-	// vocabulary names what a claim means, where a format wants a URI.
-	vocabulary = "https://github.com/caveat-gate/caveat/blob/main/docs/attestations.md#"
 	// patience is how long an authority or a chain may take in all.
 	patience = 25 * time.Second
 	// MaxSize leaves room for the longest receipt, in base64.

@@ -39,7 +39,7 @@ func did(key string) (issuer, method string) {
 
 func issueCredential(claim Claim, signer receipt.Signer) ([]byte, error) {
 	issuer, method := did(claim.Key)
-	context := jsontext.Value(`["https://www.w3.org/ns/credentials/v2",{"@vocab":"` + vocabulary + `"}]`)
+	context := jsontext.Value(`["https://www.w3.org/ns/credentials/v2","https://www.w3.org/ns/credentials/undefined-terms/v2"]`)
 	now := time.Now().UTC().Format(time.RFC3339)
 	credential := map[string]any{
 		"@context": context, "type": []string{"VerifiableCredential", "LogAttestation"}, "issuer": issuer, "validFrom": now, "credentialSubject": claim,

@@ -14,7 +14,7 @@ import (
 const (
 	payloadType   = "application/vnd.in-toto+json"
 	statementType = "https://in-toto.io/Statement/v1"
-	predicateType = vocabulary + "v1"
+	predicateType = "https://github.com/caveat-gate/caveat/blob/main/docs/attestations.md#v1"
 )
 
 type envelope struct {
