@@ -132,7 +132,7 @@ func TestEachEndingClosesItsCall(t *testing.T) {
 	r.ask(callOf(2, "get_note", "{}", answering(`{"n":NaN}`)), `not valid JSON"},"id":2`)
 	r.send(callOf(3, "get_nothing", "{}"))
 	r.ask(callOf("3.0", "get_note", "{}"), "still open")
-	r.send(`{"method":"notifications/cancelled","params":{"requestId":3}}`) //nolint:misspell // the protocol's spelling
+	r.send(`{"method":"notifications/cancelled","params":{"requestId":3}}`)
 	r.ask(callOf(4, "get_note", "{}", answering(`{"task":{"taskId":"t","status":"working"}}`)), "working")
 	before := []string{
 		"call allow", "closure failed", "call allow", "closure failed",

@@ -108,7 +108,7 @@ func (c *conversation) followTask(r *request, response *wire.Message) {
 		// The stateless revision has the result within the task's status.
 		final = &wire.Message{Result: wire.Get(response.Result, "result"), Error: wire.Get(response.Result, "error")}
 		switch status := wire.Text(wire.Get(response.Result, "status")); {
-		case status == "cancelled": //nolint:misspell // the protocol's spelling
+		case status == "cancelled":
 			outcome = action.Partly
 		case final.Result == nil && final.Error == nil:
 			return

@@ -232,7 +232,7 @@ func (s *Step) End(result jsontext.Value) {
 			b.nodes[i].active = i == at
 		}
 	}
-	b.dialog, b.nodes = said.dialog, append(nodes, b.nodes.without(nodes)...)
+	b.dialog, b.nodes = said.dialog, slices.Concat(nodes, b.nodes.without(nodes))
 }
 
 // without returns the nodes whose refs are not among some newer ones.

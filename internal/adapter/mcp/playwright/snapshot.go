@@ -78,9 +78,10 @@ func splitItem(item string) (key, value string) {
 // quoteEnd returns the length of the JSON string that text starts with.
 func quoteEnd(text string) int {
 	for i := 1; i < len(text); i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == '"' {
+		case '"':
 			return i + 1
 		}
 	}

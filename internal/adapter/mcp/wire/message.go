@@ -30,7 +30,7 @@ const (
 const (
 	Initialize  = "initialize"
 	Initialized = "notifications/initialized"
-	Cancelled   = "notifications/cancelled" //nolint:misspell // the protocol's spelling
+	Cancelled   = "notifications/cancelled"
 	ListTools   = "tools/list"
 	CallTool    = "tools/call"
 )
