@@ -97,10 +97,13 @@ func BenchmarkTenMegabyteResult(b *testing.B) {
 
 func TestALargeResultIsHeldOnce(t *testing.T) {
 	_, proxied := startBoth(t)
-	proxied.time(t, "get_note", "{}")
+	// The gate indexes only a result's start, and this pays for that.
+	for range 3 {
+		proxied.time(t, "get_part", "{}")
+	}
 	before := proxied.peak(t)
 	proxied.time(t, "get_big", "{}")
-	if added := proxied.peak(t) - before; added >= 20 {
+	if added := proxied.peak(t) - before; added >= 15 {
 		t.Errorf("a result of 10 MB took %.1f MB", added)
 	}
 }

@@ -79,6 +79,8 @@ func (f fake) answer(raw []byte) (answer string, dies bool) {
 		result = `{"tools":[` + string(tools) + `]}`
 	case name == "get_killed":
 		return "", true
+	case name == "get_part":
+		result = `{"content":[{"type":"text","text":"ran` + bigText()[:strings.LastIndexByte(bigText()[:2<<20], ' ')] + `"}]}`
 	case name == "get_big":
 		result = `{"content":[{"type":"text","text":"ran` + bigText() + `"}]}`
 	case wire.Get(m.Params, "_meta", "result") != nil:
