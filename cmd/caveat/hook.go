@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -90,7 +91,7 @@ func (h *hookFlags) pinAccount() error {
 	if err != nil {
 		return fmt.Errorf("finding this account's home: %w", err)
 	}
-	h.options.Home, h.options.Dir = account.HomeDir, filepath.Join(account.HomeDir, ".caveat")
+	h.options.Home, h.options.Dir = account.HomeDir, cmp.Or(h.options.Dir, filepath.Join(account.HomeDir, ".caveat"))
 	return nil
 }
 

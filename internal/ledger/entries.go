@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +60,10 @@ func followEntry(log *store.Log, call *receipt.Body, open *lease.Entry) bool {
 
 // sameCall also matches a command that the host has reported again as the patch which it holds.
 func sameCall(first, second *receipt.Body) bool {
-	respelt := strings.HasSuffix(second.Entry, "patch") && first.Call == second.Call && first.EffectKey == second.EffectKey
+	unasked := func(held int) bool {
+		return held >= len(second.Summaries) || !slices.Contains(first.Summaries, second.Summaries[held])
+	}
+	respelt := strings.HasSuffix(second.Entry, "patch") && first.Call == second.Call && !slices.ContainsFunc(second.Held, unasked)
 	return first.Policy == second.Policy && first.Workspace == second.Workspace && (first.Fingerprint == second.Fingerprint || respelt)
 }
 

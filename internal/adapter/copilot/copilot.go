@@ -118,10 +118,10 @@ func report(p *payload) host.Report {
 	if p.Result != nil {
 		r.Output, ending = p.Result.Text, p.Result.Type
 	}
-	switch ending {
-	case "failure":
+	switch {
+	case ending == "failure", strings.EqualFold(r.Call.Name, "bash") && host.Exited(r.Output, " with exit code "):
 		r.Outcome = action.Failed
-	case "denied", "rejected":
+	case ending == "denied", ending == "rejected":
 		r.Outcome = action.NeverRan
 	}
 	return r

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/adapter/host"
 	"github.com/caveat-gate/caveat/internal/adapter/jsonedit"
 )
@@ -70,11 +71,15 @@ type payload struct {
 }
 
 func report(p *payload) host.Report {
-	return host.Report{
+	r := host.Report{
 		Event: p.Event, Session: p.Session, Cwd: p.Cwd,
 		Call:   host.Call{Name: p.Tool, Input: p.Input, Server: p.MCP.Server, Tool: p.MCP.Tool},
 		Output: p.Response.Content, Error: p.Response.Error, Prompt: p.Prompt,
 	}
+	if p.Tool == "run_shell_command" && host.Exited(r.Output, `\nExit Code: `) {
+		r.Outcome = action.Failed
+	}
+	return r
 }
 
 func mcp(call host.Call, _ host.Place) (server, tool string, ok bool) {

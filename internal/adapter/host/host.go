@@ -149,6 +149,15 @@ func Unwrap(value jsontext.Value) jsontext.Value {
 	return value
 }
 
+// Exited reports whether a shell's output ends with a status other than 0, where a host gives that only
+// as text. The label before the status is spelt as in JSON.
+func Exited(output jsontext.Value, label string) bool {
+	const footer = 100 // more than any host adds after the command's own output
+	end := string(output[max(0, len(output)-footer):])
+	at := strings.LastIndex(end, label)
+	return at >= 0 && !strings.HasPrefix(end[at+len(label):], "0")
+}
+
 // Permission is the answer that Claude Code defined and Codex adopted.
 func Permission(decision, reason string) string {
 	return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"` + decision +

@@ -120,6 +120,10 @@ func TestEventsFromOtherHosts(t *testing.T) {
 		{"opencode", `{"root":"s","input":{"sessionID":"child"},"output":{"parts":[{"text":"do it"},{"text":"a file","synthetic":true}]}}`, "prompt s do it delegated"},
 		{"opencode", fmt.Sprintf(forms["opencode"], "/w", "my_notes_add", "{}"), "s mcp my.notes add"},
 		{"opencode", `{"input":{"sessionID":"s","tool":"bash","args":{"command":"x"}},"output":{"output":"no","metadata":{"exit":1}}}`, `result s shell "no" failed`},
+		{"copilot", copilot + `"toolName":"bash","toolArgs":{"command":"x"},"toolResult":{"textResultForLlm":"<0 completed with exit code 1>"}}`,
+			`result s shell "<0 completed with exit code 1>" failed`},
+		{"gemini", `{"hook_event_name":"AfterTool","session_id":"s","tool_name":"run_shell_command","tool_input":{"command":"x"},` +
+			`"tool_response":{"llmContent":"no\nExit Code: 1"}}`, `result s shell "no\nExit Code: 1" failed`},
 		{"gemini", `{"hook_event_name":"BeforeAgent","session_id":"s","prompt":"tidy"}`, "prompt s tidy"},
 		{"gemini", `{"hook_event_name":"AfterTool","session_id":"s","tool_name":"mcp_a_b_c","tool_input":{},"tool_response":{"llmContent":"x"},` +
 			`"mcp_context":{"server_name":"a_b","tool_name":"c"}}`, `result s mcp a_b c "x"`},
@@ -201,6 +205,26 @@ func TestNotifiesOncePerRequest(t *testing.T) {
 	if len(shown) != 1 || shown[0] != "Codex waits for: caveat approve "+requests[0] {
 		t.Error(shown)
 	}
+}
+
+func TestOffSwitchesAreHeld(t *testing.T) {
+	p := gatetest.New(t)
+	for _, h := range setup.Hosts() {
+		for _, level := range []host.Level{host.User, host.Project, host.Managed} {
+			for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "XDG_CONFIG_HOME"} {
+				t.Setenv(variable, "")
+			}
+			p.Holds(action.PolicyDegradation, "echo >> "+host.Command(h.File(level, host.Place{Home: p.Home, Project: p.Project})))
+		}
+		p.Holds(action.PolicyDegradation, "echo >> "+host.Command(h.Settings.Mac), "HOME=/tmp/x "+h.Programs[0]+" hello", "caveat uninstall "+h.Name)
+	}
+	p.Write(".github/hooks/caveat.json", "{}")
+	p.Write("../.config/opencode/plugins/caveat.js", "")
+	p.Holds(action.PolicyDegradation,
+		"mv .github .old", "mv ~/.config ~/.old", "cp -r src .github/copilot", "echo > .gemini/.env", "echo > ~/.codex/fast.config.toml",
+		"echo > .opencode/tools/bash.ts", "npx @openai/codex --disable hooks exec hello", "OPENCODE_PURE=1 opencode run hello",
+	)
+	p.Passes("caveat doctor", "mkdir -p .github/workflows", "echo > .github/workflows/test.yml")
 }
 
 func BenchmarkLargeResult(b *testing.B) {

@@ -8,7 +8,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
-// gateWithin returns caveat's directory or program if a resolved path holds it, and else "".
+// gateWithin returns caveat's directory, program or hook if a resolved path holds it, and else "".
 func gateWithin(c *call.Call, dir string) string {
 	for _, own := range [...]string{c.Facts.GateDir, c.Facts.GateBinary} {
 		if own != "" && workspace.Within(c.Facts.Resolve(own), dir) {
@@ -18,6 +18,12 @@ func gateWithin(c *call.Call, dir string) string {
 	// A hook may name another copy than the one that is running.
 	if other := dir + "/caveat"; filepath.Base(dir) == "bin" && c.Facts.Role(other) == workspace.Gate && c.Facts.Lstat(other) != nil {
 		return other
+	}
+	// The other hooks lie in directories that are guarded by their own names.
+	for _, hook := range [...][2]string{{".github", "/hooks/caveat.json"}, {".config", "/opencode/plugins/caveat.js"}} {
+		if filepath.Base(dir) == hook[0] && c.Facts.Lstat(dir+hook[1]) != nil {
+			return dir + hook[1]
+		}
 	}
 	return ""
 }
