@@ -14,6 +14,9 @@ const (
 // Proceeds reports whether the act may run without a person. The zero Decision may not.
 func (d Decision) Proceeds() bool { return d == Allow || d == Warn }
 
+// AdapterPlan is the adapter of a CaMeL plan's events.
+const AdapterPlan = "camel"
+
 // A PlanRuling is what the policy of a CaMeL plan says about one of its calls.
 type PlanRuling struct {
 	Decision Decision

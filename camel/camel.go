@@ -136,7 +136,7 @@ func (d *Denial) Error() string {
 	return fmt.Sprintf("line %d: %s is denied: %s", d.Line, d.Tool, d.Reason)
 }
 
-// ErrHalt, wrapped in a tool's error, ends the run where any other error would be raised in the plan.
+// ErrHalt ends the run if a tool's error wraps it. Any other error is raised in the plan.
 var ErrHalt = errors.New("the run cannot go on")
 
 // Run checks a plan and then runs it. The plan counts as the user's own words.

@@ -141,7 +141,7 @@ func TestThePlannerNeverSeesData(t *testing.T) {
 			if first != nil || err != nil || len(w.told) != 3 || !strings.HasSuffix(result.Printed, "end\n") {
 				t.Errorf("%q: %v, %v after %d plans", plan, first, err, len(w.told))
 			} else if told := w.told[2]; leaks(told) || !strings.Contains(told, "line ") {
-				t.Errorf("%q: the planner was told %s", plan, told[strings.Index(told, "The plan failed"):])
+				t.Errorf("%q: the planner was told %s", plan, told)
 			}
 		}
 	}

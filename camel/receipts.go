@@ -11,9 +11,6 @@ import (
 	"github.com/caveat-gate/caveat/threat"
 )
 
-// actor stands for this agent in receipts.
-const actor = "camel"
-
 // A ticket follows one call through caveat's gate. Without a gate, it does nothing.
 type ticket struct {
 	gate    *caveat.Gate
@@ -24,7 +21,7 @@ type ticket struct {
 }
 
 func (a *Agent) event(kind string) caveat.Event {
-	return caveat.Event{Kind: kind, Session: a.id, Actor: actor, Adapter: actor, Labelled: true}
+	return caveat.Event{Kind: kind, Session: a.id, Actor: action.AdapterPlan, Adapter: action.AdapterPlan, Labelled: true}
 }
 
 func (a *Agent) ticket(tool Tool, arguments jsontext.Value) *ticket {

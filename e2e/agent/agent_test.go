@@ -87,7 +87,7 @@ func TestEachProviderPlansOnARealServer(t *testing.T) {
 			if strings.Count(log, `"kind":"call"`) != 3 || strings.Count(log, `"kind":"closure"`) != 3 || strings.Contains(log, "ZEBRA") || strings.Contains(log, key) {
 				t.Errorf("the log is\n%s", log)
 			}
-			d.expect(0, []string{"threat"}, "untrusted_action_args @ write_file")
+			d.expect(0, []string{"threat"}, strings.TrimPrefix(out, "Noted 3 March\n"))
 
 			model.Close()
 			world.Must(t, os.Remove(filepath.Join(d.Project, "date.txt")))
@@ -115,7 +115,7 @@ func TestAPersonDecidesAtTheTerminal(t *testing.T) {
 	for _, c := range []struct {
 		keys, shown string
 		status      int
-	}{{"\x03", "threat level: clean", 130}, {"n\r", "policy_denied @ move_file", 2}, {"y\r", "threat level: clean", 0}} {
+	}{{"\x03", "(score=0, signals=0)", 130}, {"n\r", "(score=2, signals=1)", 2}, {"y\r", "(score=0, signals=0)", 0}} {
 		cmd := d.command("run", "../plan.py")
 		term := world.StartInTerminal(t, cmd)
 		term.Await("destination = 'kept.txt' trusted, public move_file is held: no policy names this tool. Allow it once? [y/N]")
@@ -125,6 +125,7 @@ func TestAPersonDecidesAtTheTerminal(t *testing.T) {
 		if cmd.ProcessState.ExitCode() != c.status || d.Exists("shop/kept.txt") != (c.status == 0) {
 			t.Fatalf("after %q: %v\n%s", c.keys, cmd.ProcessState, term)
 		}
+		d.expect(0, []string{"threat"}, c.shown)
 	}
 	d.Run(d.Caveat, "verify")
 	d.expect(0, []string{"log"}, "approved as")

@@ -92,6 +92,11 @@ func (l *Ledger) Threat(name string, scale threat.Scale) (report ThreatReport, e
 			}
 		}
 		return l.withState(tx, report.Session, func(s *session.State) {
+			if signals := s.Signals(); len(signals) > 0 {
+				if first, err := tx.At(signals[0].Offset); err == nil {
+					scale = scaleFor(first.Says, scale)
+				}
+			}
 			report.Status, report.Signals = scale.Status(scale.Score(s.Counts())), nil
 			for _, each := range s.Signals() {
 				report.Signals = append(report.Signals, recall(&tx.Log, each))

@@ -192,8 +192,18 @@ func stamp(s *session.State, body *receipt.Body, scale threat.Scale) {
 			}
 		}
 	}
+	scale = scaleFor(body, scale)
 	status := scale.Status(scale.Score(counts))
 	body.Threat.Level, body.Threat.Score = status.Level, status.Score
+}
+
+// scaleFor returns the scale of a receipt's session. A plan keeps the preset: it signals any untrusted
+// argument, where the measured scales were fitted to untrusted targets.
+func scaleFor(body *receipt.Body, configured threat.Scale) threat.Scale {
+	if body.Adapter == action.AdapterPlan {
+		return threat.Preset()
+	}
+	return configured
 }
 
 // refusal returns the signal of an act that was refused. Every spelling and retry of the act has the same key.
@@ -212,9 +222,9 @@ func (l *Ledger) refusal(call *receipt.Body, detail string) receipt.Signal {
 	}
 }
 
-// denied returns the signal of a person's refusal of a request, if its session has a threat state.
+// denied returns the signal of a person's refusal of a request, if its session has a threat state. A plan raises its own.
 func (l *Ledger) denied(request *receipt.Body) receipt.Threat {
-	if request.Threat.Level == "" {
+	if request.Threat.Level == "" || request.Adapter == action.AdapterPlan {
 		return receipt.Threat{}
 	}
 	return receipt.Threat{Signals: []receipt.Signal{l.refusal(request, "a person denied it. "+request.Reason)}}
