@@ -309,6 +309,7 @@ func mapItems(m *machine, a args) Value {
 	if a.options(m); len(a.pos) < 2 {
 		m.misuse("TypeError", "map() needs a function and an iterable")
 	}
+	m.mayPrint(m.read)
 	rows := m.zip(a.pos[1:], false)
 	for i, row := range rows {
 		rows[i] = m.callback(a.pos[0], row.ref.(*list).items...)

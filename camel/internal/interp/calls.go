@@ -237,6 +237,7 @@ func (m *machine) invoke(at *site, f Value, base int, names []string, spread lab
 	// Data that chose the function is a condition of all that the function does.
 	saved := m.pc
 	m.pc = m.join(m.pc, f.label)
+	m.mayPrint(f.label)
 	m.at, m.read = at, m.join(f.label, spread)
 	var v Value
 	switch x := f.ref.(type) {
@@ -292,9 +293,8 @@ func (m *machine) callback(f Value, arguments ...Value) Value {
 	for _, v := range arguments {
 		m.stack = append(m.stack, m.with(v, read))
 	}
-	leave := m.nest()
-	v := m.invoke(at, f, base, nil, label.Label{})
-	leave()
+	v := m.nest().invoke(at, f, base, nil, label.Label{})
+	m.leave()
 	m.restore(saved)
 	m.at, m.read = at, m.join(read, m.deep(v))
 	return v
@@ -324,7 +324,7 @@ func (c *compiler) lambdaExpr(n *node) expr {
 }
 
 func (m *machine) callLambda(l *lambda, base int, names []string, spread label.Label) Value {
-	defer m.nest()()
+	defer m.nest().leave()
 	if m.calls += l.height; m.calls > maxCalls {
 		m.tooDeep()
 	}
@@ -366,6 +366,7 @@ func (m *machine) bind(function string, a args, required int, params ...string) 
 	}
 	values := m.stack[base:len(m.stack):len(m.stack)]
 	for i, name := range a.names {
+		m.step(len(params))
 		at := slices.Index(params, name)
 		if at < 0 || !values[at].missing() {
 			m.fail("TypeError", "%s() got an unexpected or repeated argument '%s'; it takes (%s)", function, name, strings.Join(params, ", "))

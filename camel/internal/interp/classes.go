@@ -322,7 +322,7 @@ func recordMethod(name string) function {
 
 // dump copies a value with every record as a dict.
 func (m *machine) dump(v Value) Value {
-	defer m.nest()()
+	defer m.nest().leave()
 	m.step(1)
 	var d *dict
 	switch x := v.ref.(type) {

@@ -112,6 +112,9 @@ func (m *machine) equal(a, b Value) bool {
 	case *span:
 		y, ok := b.ref.(*span)
 		return ok && x.size == y.size && (x.size == 0 || x.start == y.start && (x.size == 1 || x.step == y.step))
+	case *Type:
+		y, ok := b.ref.(*Type)
+		return ok && (x == y || x.kind == exceptionKind && y.kind == exceptionKind && x.name == y.name)
 	case *moment, *zone:
 		return typeOf(a) == typeOf(b) && m.hash(a) == m.hash(b)
 	}
@@ -119,12 +122,12 @@ func (m *machine) equal(a, b Value) bool {
 }
 
 func (m *machine) equalItems(a, b []Value) bool {
-	defer m.nest()()
+	defer m.nest().leave()
 	return slices.EqualFunc(a, b, m.equal)
 }
 
 func (m *machine) equalEntries(a, b *dict) bool {
-	defer m.nest()()
+	defer m.nest().leave()
 	for key, v := range a.all {
 		if other, ok := b.get(m, key); !ok || !m.equal(v, other) {
 			return false
@@ -192,7 +195,7 @@ func (m *machine) order(op operator, a, b Value) (int, bool) {
 }
 
 func (m *machine) orderItems(op operator, a, b []Value) (int, bool) {
-	defer m.nest()()
+	defer m.nest().leave()
 	for i := range min(len(a), len(b)) {
 		if !m.equal(a[i], b[i]) {
 			return m.order(op, a[i], b[i])

@@ -121,8 +121,8 @@ func (c *compiler) local(name string) (int, bool) {
 			continue
 		}
 		for inner := c.scope; inner != s; inner = inner.outer {
-			if l := inner.lambda; l != nil && !slices.Contains(l.captures, slot) {
-				l.captures = append(l.captures, slot)
+			if l := inner.lambda; l != nil {
+				l.captures, inner.slots[name] = append(l.captures, slot), slot
 			}
 		}
 		return slot, true

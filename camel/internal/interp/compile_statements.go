@@ -178,8 +178,15 @@ func (c *compiler) exit(n *node) stmt {
 	return func(*machine) jump { return j }
 }
 
+// noteRaise counts a raise that ends the plan. One inside a try is the try's concern.
+func (c *compiler) noteRaise() {
+	if c.watched == 0 {
+		c.effects.raises++
+	}
+}
+
 func (c *compiler) raise(n *node) stmt {
-	c.effects.raises++
+	c.noteRaise()
 	at := c.site(n)
 	if n.Kids[0] == nil {
 		if c.handler == 0 {
@@ -209,7 +216,7 @@ func (c *compiler) raise(n *node) stmt {
 }
 
 func (c *compiler) failedAssertion(n *node) stmt {
-	c.effects.raises++
+	c.noteRaise()
 	at, message := c.site(n), constant(Str(""))
 	if n.Kids[1] != nil {
 		message = c.expr(n.Kids[1])
@@ -236,11 +243,9 @@ func (c *compiler) try(n *node) stmt {
 	var body, otherwise stmt
 	var handlers []handler
 	r := c.region(func() {
-		raises := c.effects.raises
 		c.watched++
 		body = c.block(n.Kids[0])
 		c.watched--
-		c.effects.raises = raises
 		for _, clause := range n.Kids[2:] {
 			handlers = append(handlers, c.except(clause))
 		}

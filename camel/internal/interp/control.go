@@ -53,7 +53,7 @@ func (m *machine) influence(l label.Label, r *region, n int) {
 		m.keep(l)
 	}
 	if r.calls > 0 {
-		m.printedLabel = m.join(m.printedLabel, l)
+		m.mayPrint(l)
 	}
 	for _, slot := range r.assigns {
 		m.slots[slot].label = m.join(m.slots[slot].label, l)
@@ -68,6 +68,13 @@ func (m *machine) influence(l label.Label, r *region, n int) {
 		} else if h := v.header(); h != nil {
 			h.shape = m.join(h.shape, l)
 		}
+	}
+}
+
+// mayPrint records that l decides whether a function is called, and so what is printed.
+func (m *machine) mayPrint(l label.Label) {
+	if m.strict {
+		m.printedLabel = m.join(m.printedLabel, l)
 	}
 }
 

@@ -67,7 +67,7 @@ func (m *machine) encodeKey(b []byte, v Value) []byte {
 		if !ok || !l.tuple {
 			m.misuse("TypeError", "unhashable type: '%s'", v.typeName())
 		}
-		defer m.nest()()
+		defer m.nest().leave()
 		b = append(b, '(')
 		for _, item := range l.items {
 			b = m.encodeKey(b, item)

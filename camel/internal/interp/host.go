@@ -118,7 +118,7 @@ func (m *machine) adopt(v Value) Value {
 	if v.header() == nil {
 		return v
 	}
-	defer m.nest()()
+	defer m.nest().leave()
 	out := Value{label: v.label}
 	switch x := v.ref.(type) {
 	case *list:

@@ -95,7 +95,7 @@ func textPart(schema Value, key string) string {
 }
 
 func (r schemaReader) read(schema Value, name string) *Type {
-	defer r.nest()()
+	defer r.nest().leave()
 	r.step(100)
 	if ref := textPart(schema, "$ref"); ref != "" {
 		return r.follow(ref)

@@ -66,7 +66,7 @@ func (r jsonReader) token() jsontext.Token {
 }
 
 func (r jsonReader) value() Value {
-	defer r.nest()()
+	defer r.nest().leave()
 	var v Value
 	token := r.token()
 	switch token.Kind() {
@@ -131,7 +131,7 @@ func (w *jsonWriter) gap(comma bool, level int) {
 }
 
 func (w *jsonWriter) value(v Value, level int) {
-	defer w.nest()()
+	defer w.nest().leave()
 	switch x := v.ref.(type) {
 	case *member:
 		w.value(x.value, level)

@@ -297,6 +297,7 @@ func (m *machine) sortKeys(items []Value, key Value) []Value {
 	if !key.given() {
 		return items
 	}
+	m.mayPrint(m.read)
 	keys := m.clone(items)
 	for i, item := range keys {
 		keys[i] = m.callback(key, item)

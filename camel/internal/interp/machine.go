@@ -167,13 +167,17 @@ func (m *machine) outOfMemory() {
 	m.exceed("the plan needs more than %d MiB of memory; build smaller values", m.limits.Memory>>20)
 }
 
-// nest guards each recursion over values.
-func (m *machine) nest() (leave func()) {
+// nest guards each recursion over values. It costs a step, since a value with
+// shared parts can be far larger to walk than it was to build.
+func (m *machine) nest() *machine {
+	m.step(1)
 	if m.depth++; m.depth > maxDepth {
 		m.tooDeep()
 	}
-	return func() { m.depth-- }
+	return m
 }
+
+func (m *machine) leave() { m.depth-- }
 
 func (m *machine) tooDeep() {
 	m.exceed("values or calls are nested more than %d deep, or a value holds itself; keep them flat", maxDepth)

@@ -82,7 +82,7 @@ func jsonType(kind typeKind) (name, format string) {
 }
 
 func (w schemaWriter) body(t *Type) *dict {
-	defer w.nest()()
+	defer w.nest().leave()
 	d := w.newDict()
 	if t == nil {
 		return d

@@ -89,7 +89,7 @@ func (p *printer) value(v Value) {
 		p.write(p.scalar(v))
 		return
 	}
-	defer p.nest()()
+	defer p.nest().leave()
 	before, after := brackets(v)
 	if p.write(before); slices.Contains(p.open, h) {
 		p.write("...", after)

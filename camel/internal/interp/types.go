@@ -285,7 +285,7 @@ func (t *Type) attribute(name string) (Value, bool) {
 
 func (m *machine) isInstance(v, of Value) bool {
 	if l, ok := of.ref.(*list); ok && l.tuple {
-		defer m.nest()()
+		defer m.nest().leave()
 		return slices.ContainsFunc(l.items, func(each Value) bool { return m.isInstance(v, each) })
 	}
 	t, ok := of.ref.(*Type)

@@ -35,7 +35,7 @@ func (c validator) check(v Value, t *Type) (Value, *problem) {
 	if c.step(1); t == nil || t.kind == anyKind {
 		return v, nil
 	}
-	defer c.nest()()
+	defer c.nest().leave()
 	var out Value
 	var p *problem
 	ok := false

@@ -85,11 +85,19 @@ func (v Value) WithExtent(l label.Label) Value {
 }
 
 // Label returns the value's own label, without those of its items or fields.
-func (v Value) Label() label.Label { return detached().shallow(v) }
+func (v Value) Label() label.Label {
+	if v.header() == nil {
+		return v.label
+	}
+	return detached().shallow(v)
+}
 
 // Deep returns the join of the labels of the value and all that it holds. It is
 // the label for a policy to check.
 func (v Value) Deep() label.Label {
+	if v.header() == nil {
+		return v.label
+	}
 	m := detached()
 	m.seen = map[*header]bool{}
 	return m.deep(v)

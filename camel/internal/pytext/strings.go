@@ -110,6 +110,8 @@ func Recase(method, s string) string {
 			b.WriteString(expansion(r)[size:])
 		case r == 'İ':
 			b.WriteString("i\u0307")
+		case method == "casefold" && unicode.Is(unicode.Cherokee, r): // the one script that folds to capitals
+			b.WriteRune(unicode.ToUpper(r))
 		case method == "casefold" && r != 'ı':
 			b.WriteString(expansion(unicode.ToLower(unicode.ToUpper(r))))
 		case r == 'Σ' && afterCased && !startsCased(s[i+len("Σ"):]):
