@@ -277,12 +277,20 @@ func TestToolsMustFit(t *testing.T) {
 }
 
 func BenchmarkToolCall(b *testing.B) {
-	w := newWorld(b)
-	w.MaxCalls = math.MaxInt
-	agent := w.agent(b)
-	for b.Loop() {
-		if _, err := agent.Run(b.Context(), "inbox()"); err != nil {
-			b.Fatal(err)
-		}
+	for _, size := range []int{1, 10000} {
+		b.Run(fmt.Sprint(size, " mails"), func(b *testing.B) {
+			mails := make([]mail, size)
+			for i := range mails {
+				mails[i] = mail{fmt.Sprint(i, "@x.com"), injected}
+			}
+			w := newWorld(b)
+			w.MaxCalls, w.Tools[0] = math.MaxInt, camel.Func("inbox", "", func(context.Context, struct{}) ([]mail, error) { return mails, nil })
+			agent := w.agent(b)
+			for b.Loop() {
+				if _, err := agent.Run(b.Context(), "len(inbox())"); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
