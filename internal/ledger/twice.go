@@ -59,15 +59,14 @@ func (l *Ledger) savePasses(file string, passes []pass) error {
 func (l *Ledger) leavePass(call *Call, written store.Record) error {
 	leased := call.Authority == receipt.ByLease
 	grants := leased || call.asks() && call.HostAsks
-	if call.Tool == nil || call.Tool.Event.Relay != nil || !grants && !l.passes.Exists("") {
+	// A host's second entry sees the very call that its first has dealt with.
+	if call.Tool == nil || call.Tool.Event.Relay != nil || call.Authority == receipt.ByEntry || !grants && !l.passes.Exists("") {
 		return nil
 	}
 	event, file := call.Tool.Event, store.Name(call.Tool.Arguments())
 	passes, tool := l.loadPasses(file), respell(event.Tool)
 	for i := range passes {
-		// Where a host has several hooks, each sees the call that the first has already let go on.
-		again := passes[i].Leased && passes[i].Server == respell(event.Server) && call.Passed()
-		if !again && (endsIn(passes[i].Tool, tool) || endsIn(tool, passes[i].Tool)) {
+		if endsIn(passes[i].Tool, tool) || endsIn(tool, passes[i].Tool) {
 			passes[i].Overtaken = true
 		}
 	}

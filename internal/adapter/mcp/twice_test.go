@@ -92,3 +92,15 @@ func TestAPassCoversNoOtherCall(t *testing.T) {
 		})
 	}
 }
+
+func TestAHostsSecondEntryLeavesThePassAsItIs(t *testing.T) {
+	r := newRig(t).start(stdio, mcp.Options{})
+	event := hooked("gemini", "work", gated, "")
+	r.lease(event)
+	event.Entry = "project"
+	if v := r.Gate.Check(event); v.Decision != action.Allow {
+		t.Fatalf("the second entry said %s", v.Reason)
+	}
+	r.ask(callOf(1, gated, shop), ran)
+	r.ask(callOf(2, gated, shop), refused)
+}
