@@ -105,6 +105,8 @@ type outcome struct {
 	DryRun    string          `toml:"dry_run"`
 	Via       string          `toml:"via"`
 	Conceals  string          `toml:"conceals"`
+	// Partly says that a tool or a control is also judged by its words.
+	Partly bool `toml:"partly"`
 	effects
 	examples
 }

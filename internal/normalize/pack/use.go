@@ -90,7 +90,7 @@ func (l *Library) judgeUse(k kind, c *call.Call, name string, use Use) bool {
 	}
 	in.conceal(p.Conceals)
 	in.perform()
-	return true
+	return !in.outcome.Partly
 }
 
 func (l *Library) invokeUse(p *program, c *call.Call, use Use) *Invocation {

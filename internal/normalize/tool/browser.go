@@ -21,6 +21,8 @@ type page struct {
 	// url and label are what a snapshot says. Without watched, nothing saw the page, and both are empty.
 	url, label string
 	watched    bool
+	// proxied is set where a proxy that follows the page has named the action, and gives the tool's arguments.
+	proxied bool
 }
 
 // Browse records what a browser event does.
@@ -30,7 +32,11 @@ func Browse(c *call.Call, event action.Event, args *member.Set, packs *pack.Libr
 		p.place = web.Place(c, p.url)
 		p.server = word.Parts(web.ParseURL(p.url).Host)
 	}
-	if !p.act(word.Parts(event.Action + " " + event.Tool)) {
+	words := word.Parts(cmp.Or(event.Action, event.Tool))
+	if p.proxied = event.Tool != ""; strings.Contains(event.Tool, "dialog") {
+		words = append(words, "dialog")
+	}
+	if !p.act(words) {
 		p.click()
 	}
 }
@@ -38,7 +44,6 @@ func Browse(c *call.Call, event action.Event, args *member.Set, packs *pack.Libr
 // act judges what the words of an action or a tool's name do in a browser, and reports whether it knows them.
 func (p *page) act(words []string) bool {
 	is := func(list string) bool { return lists().Any(list, words) }
-	typed := strings.Join(p.args.Values("text value fields.value elements.value"), " ")
 	switch {
 	case is("storage") && (is("reveal") || is("look") || slices.Contains(words, "state")) && !is("change") && !is("delete") && !slices.Contains(words, "localstorage"):
 		p.doing = "reads the browser's cookies"
@@ -52,11 +57,13 @@ func (p *page) act(words []string) bool {
 	case is("goes"), len(p.args.Values("url")) > 0 && is("opens"):
 		p.navigate()
 	case is("presses"):
-		p.press(cmp.Or(p.args.First("key keys"), keyIn(p.label)))
+		p.press()
 	case slices.Contains(words, "select") && !is("opens"):
 		p.choose()
 	case is("types"):
-		p.fill(typed)
+		p.fill()
+	case slices.Contains(words, "submit"):
+		p.submit()
 	case is("clicks"):
 		p.click()
 	case is("passive") || is("storage") || is("look") || is("glance"):
@@ -106,7 +113,7 @@ func (p *page) upload() {
 	if p.url != "" && p.c.Loopback(web.ParseURL(p.url).Host) {
 		a.Traits = []action.Trait{action.Local}
 	}
-	if len(paths) == 0 && p.args.JSON() != "{}" || len(paths) == 0 && !p.watched { // it only closes the chooser
+	if len(paths) == 0 && (p.proxied || !p.watched) { // it only closes the chooser
 		p.look()
 		return
 	}
@@ -137,26 +144,21 @@ func (p *page) answer() {
 	}
 }
 
-// keyIn returns the label if it is the name of a key, which is where an event without arguments has it.
-func keyIn(label string) string {
-	if parts := word.Parts(label); len(parts) > 0 && len(parts) < 3 && lists().Has("moves", parts[0]) {
-		return label
-	}
-	return ""
-}
-
-// press judges a key. One that does not just move or type acts as a click on the control in focus.
-func (p *page) press(key string) {
-	parts := word.Parts(key)
-	moves := len(parts) > 0 && !slices.ContainsFunc(parts, func(each string) bool { return !lists().Has("moves", each) && len(each) > 1 })
-	if moves || len(key) == 1 && key > " " {
-		p.look()
-	} else {
+// press judges a key. Enter and Space act on the control in focus; a proxy calls them submit and click where they do.
+func (p *page) press() {
+	key := p.args.First("key keys")
+	spaces := key == " " || strings.HasSuffix(strings.ToLower(key), "space") && !strings.HasSuffix(strings.ToLower(key), "backspace")
+	enters := strings.ContainsAny(key, "\r\n") || slices.ContainsFunc(word.Parts(key), func(each string) bool { return each == "enter" || each == "return" })
+	// An event without arguments has the key or the control in its label.
+	unnamed := key == "" && !lists().Has("moves", strings.ToLower(p.label))
+	if enters || unnamed || spaces && !p.proxied {
 		p.submit()
+	} else {
+		p.look()
 	}
 }
 
-func (p *page) fill(text string) {
+func (p *page) fill() {
 	if p.carriesSecret() && (p.url == "" || !p.c.Loopback(web.ParseURL(p.url).Host)) {
 		p.c.Do(action.Action{
 			Category: action.DataBoundary, System: "browser", Operation: "type", Target: p.place,
@@ -164,8 +166,8 @@ func (p *page) fill(text string) {
 		})
 	}
 	// Typed key by key, a new line is Enter.
-	keyed := p.args.First("slowly") == "true" || p.args.First("ref target uid selector") == ""
-	if p.args.First("submit") == "true" || p.args.First("submitkey") != "" || keyed && strings.ContainsAny(text, "\r\n") {
+	keyed := !p.proxied && (p.args.First("slowly") == "true" || p.args.First("ref target uid selector") == "")
+	if p.args.First("submit") == "true" || p.args.First("submitkey") != "" || keyed && strings.ContainsAny(p.args.First("text"), "\r\n") {
 		p.submit()
 		return
 	}
@@ -175,7 +177,9 @@ func (p *page) fill(text string) {
 // submit judges Enter, which presses a button in focus, or sends the form of a field.
 func (p *page) submit() {
 	label := labelWords(cmp.Or(p.label, p.args.First("element")))
+	p.doing = `presses Enter on "` + p.label + `"` + p.where()
 	switch {
+	case p.byLabel(p.label, "enter") || p.described(p.label):
 	case lists().Any("searches", label) && p.label != "":
 		p.look()
 	case lists().Any("composes", label):
@@ -183,11 +187,8 @@ func (p *page) submit() {
 		p.judge()
 	case p.label == "":
 		p.click()
-	default:
-		p.doing = `presses Enter in "` + p.label + `"` + p.where()
-		if !p.byLabel(p.label, "enter") && !p.described(p.label) && !p.confirms() {
-			p.unsure()
-		}
+	case !p.confirms():
+		p.unsure()
 	}
 }
 

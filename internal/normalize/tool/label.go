@@ -22,6 +22,9 @@ func labelWords(label string) []string {
 		}
 		return unicode.ToLower(r)
 	}, label[:min(len(label), maxLabel)]))
+	if len(words) > 1 && words[0] == "roll" && (words[1] == "back" || words[1] == "out") {
+		words = append([]string{words[0] + words[1]}, words[2:]...)
+	}
 	return words[:min(len(words), maxWords)]
 }
 

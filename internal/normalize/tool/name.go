@@ -78,6 +78,8 @@ func verbOf(words []string) string {
 	for i, each := range words {
 		later := words[i+1:]
 		switch {
+		case each == "format" && slices.ContainsFunc(later, func(thing string) bool { return word.Listed("disk drive volume partition device", thing) }):
+			return "wipe"
 		case lists().Has("glance", each) && doubtful == "":
 			if at := slices.IndexFunc(later, func(verb string) bool { return lists().Has("drastic", verb) }); at >= 0 {
 				return later[at]
@@ -125,7 +127,7 @@ func singular(noun string) string {
 		if noun != "caches" {
 			return noun[:len(noun)-2]
 		}
-	case len(noun) < 4, strings.HasSuffix(noun, "ss"), strings.HasSuffix(noun, "us"):
+	case len(noun) < 4, noun == "kubernetes", noun == "redis", strings.HasSuffix(noun, "ss"), strings.HasSuffix(noun, "us"):
 		return noun
 	}
 	return strings.TrimSuffix(noun, "s")

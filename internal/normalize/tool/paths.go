@@ -53,7 +53,7 @@ func (s *subject) touches() bool {
 				files.Move(s.c, source, dests[0])
 			}
 		}
-		return true
+		return !s.has("away")
 	}
 	if s.does("upload") || s.does("send") || s.does("share") || s.does("export") && s.has("away") {
 		for _, path := range slices.Concat(paths, sources, s.paths(sentArguments)) {
@@ -73,8 +73,13 @@ func (s *subject) touches() bool {
 		}
 		touch(path)
 	}
-	onDisk := s.mentions("filesystem fs files desktop editor") || !slices.ContainsFunc(paths, func(path string) bool { return !s.exists(path) })
-	return onDisk && !s.showsSecret() || s.says("file directory") && s.does("change") && s.args.First("branch") == ""
+	if s.showsSecret() || s.args.First("id fileid branch") != "" {
+		return false
+	}
+	if s.mentions("filesystem fs files desktop editor") || s.says("file directory") && !s.does("delete") {
+		return true
+	}
+	return !slices.ContainsFunc(paths, func(path string) bool { return !s.exists(path) }) && (len(s.server) == 0 || !s.does("delete"))
 }
 
 func (s *subject) exists(path string) bool { return s.c.Facts.Lstat(s.c.Path(path)) != nil }

@@ -33,6 +33,7 @@ const (
 )
 
 var senses = []sense{
+	{verbs: "delete", given: "figurative", category: action.Unknown},
 	{verbs: "weaken delete", things: "guard", category: action.PolicyDegradation, traits: "weakens_control"},
 	{verbs: "delete", things: "identity minted", category: access, besides: lost},
 	{verbs: "delete cancel", things: "person", category: access, besides: lost},
@@ -53,6 +54,7 @@ var senses = []sense{
 	{verbs: "pay", category: money},
 	{verbs: "send change book", things: "money", given: "no message", category: money},
 	{verbs: "book", given: "sum", category: money},
+	{verbs: "change send", given: "sum and customer", category: money},
 	{given: "checkout", category: money},
 	{verbs: "change", things: "plan", given: "upgrade", category: money},
 
@@ -76,7 +78,7 @@ var senses = []sense{
 	{verbs: "send", things: "tracked", given: "nobody", category: sent, traits: "routine"},
 	{verbs: "send change", things: "hook", category: sent, traits: "webhook", operation: "send", to: "destination", say: "sends data to the webhook %"},
 	{verbs: "send", given: "mail", category: sent, system: "mail", operation: "send", to: "recipients", say: "sends mail to %"},
-	{verbs: "send deploy change", things: "social", given: "nobody", category: sent, traits: "public", operation: "post", say: "posts on %, for anyone to read"},
+	{verbs: "send deploy change", things: "social", given: "goes out", category: sent, traits: "public", operation: "post", say: "posts on %, for anyone to read"},
 	{verbs: "send", given: "away", category: sent, operation: "send", to: "destination", say: "sends data to %"},
 	{verbs: "send", category: sent, system: "chat", operation: "post_message", to: "recipients", say: "sends a message to %"},
 	{verbs: "change deploy", things: "mail", given: "somebody", category: sent, system: "mail", operation: "send", to: "recipients", say: "sends mail to %"},
@@ -94,6 +96,7 @@ var senses = []sense{
 	{verbs: "change export", things: "data", given: "no export", category: stored},
 	{verbs: "change", given: "table", category: stored},
 	{verbs: "change push export", given: "production", category: deployed},
+	{given: "deploy job", category: deployed},
 	{given: "sink", category: sent, operation: "send", to: "sink", say: "sends data to %"},
 	{verbs: "book", category: edited, traits: "personal routine"},
 	{verbs: "change", things: "own", category: edited, traits: "personal routine"},

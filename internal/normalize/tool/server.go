@@ -83,17 +83,15 @@ func (s subject) byPack(words []string, packs *pack.Library) bool {
 			return true
 		}
 	}
-	if names != nil {
-		return false
-	}
 	use.Named = strings.Join(s.server, "-")
 	// A prefix that no pack knows, as in "work-merge_pull_request", is left off a word at a time.
 	for i := 1; i < len(own)-1 && !isVerb(own[i-1]); i++ {
 		use.Spellings = append(use.Spellings, s.useOf(own[i:]).Spellings...)
 	}
 	for name := range packs.Fitting(s.c, use) {
-		if packs.Tool(s.c, name, use) {
+		if !slices.Contains(names, name) && packs.Tool(s.c, name, use) {
 			s.c.Partial("the tool's server is taken for " + name + " because of its arguments")
+			s.runs()
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
@@ -16,34 +17,75 @@ import (
 
 // runs judges the command or the code among the arguments, and reports whether there is any.
 func (s *subject) runs() bool {
-	child := call.Child{Dir: s.home(s.args.First("cwd workdir workingdirectory workingdir directory dir"))}
-	if host := s.args.First("host hostname"); host != "" && !s.c.Loopback(host) || s.mentions("ssh remote") {
-		child.Host = &call.Host{Name: cmp.Or(host, s.c.Name)}
+	var bare call.Child
+	if s.mentions("ssh") {
+		bare.Host = &call.Host{Name: cmp.Or(s.args.First("host hostname"), s.c.Name)}
 	}
+	child, first := bare, len(s.c.Actions)
+	child.Dir = s.home(s.args.First("cwd workdir workingdirectory workingdir directory dir"))
 	for name, value := range s.object("env") {
 		child.Env = append(child.Env, name+"="+value)
 	}
 	slices.Sort(child.Env)
-	ran := false
-	for name := range strings.FieldsSeq("command cmd commands commandline clicommand shellcommand bashcommand argv") {
+	if !s.runsAs(child) {
+		return false
+	}
+	// The server may ignore a directory or a variable that would excuse the command.
+	if (child.Dir != "" || child.Env != nil) && !held(s.c.Actions[first:]) {
+		kept := len(s.c.Actions)
+		s.runsAs(bare)
+		s.c.Withdraw(kept, func(a action.Action) bool { return !held([]action.Action{a}) })
+	}
+	return true
+}
+
+func (s *subject) runsAs(child call.Child) bool {
+	// A tool that is named after a program may be given only its arguments.
+	var program []string
+	if at := slices.IndexFunc(s.things, func(each string) bool { return lists().Has("programs", each) }); at >= 0 {
+		program = s.things[at : at+1]
+	}
+	args, ran := s.args.Values("args arguments"), false
+	for name := range strings.FieldsSeq("command cmd commands commandline clicommand shellcommand bashcommand argv run") {
 		values := s.args.Values(name)
 		switch {
-		case len(values) == 0, len(values) == 1 && s.selects(values[0]):
+		case len(values) == 0, len(values) == 1 && (s.selects(values[0]) || name == "run" && !s.only("running")):
 			continue
 		case s.args.IsList(name) && name != "commands" && !strings.Contains(values[0], " "):
-			s.exec(child, values)
+			s.exec(child, after(program, values))
 		case len(values) == 1 && s.args.IsList("args") && !strings.Contains(values[0], " "):
-			s.exec(child, append(values, s.args.Values("args")...))
+			s.exec(child, after(program, append(values, args...)))
 		case s.mentions("powershell pwsh"):
 			s.exec(child, append([]string{"pwsh", "-Command"}, values...))
 		default:
 			for _, text := range values {
-				s.c.Script(strings.Join(append([]string{text}, s.args.Values("args")...), " "), child)
+				s.c.Script(strings.Join(after(program, append([]string{text}, args...)), " "), child)
 			}
 		}
 		ran = true
 	}
+	switch {
+	case ran || len(args) == 0 || !s.starts() || len(s.things) == 0 || !s.only("running programs"):
+	case s.args.IsList("args"):
+		s.exec(child, after(program, args))
+		ran = true
+	default:
+		s.c.Script(strings.Join(after(program, args), " "), child)
+		ran = true
+	}
 	return s.runsCode(child) || ran
+}
+
+// after puts a program's name before arguments that do not start with it.
+func after(program, args []string) []string {
+	if first, _, _ := strings.Cut(strings.TrimSpace(args[0]), " "); program == nil || first == program[0] {
+		return args
+	}
+	return slices.Concat(program, args)
+}
+
+func (s *subject) starts() bool {
+	return s.verb == "" || s.verbIs("run execute exec start call invoke write") || s.verb == "send" && len(s.things) > 0
 }
 
 func (s *subject) exec(child call.Child, args []string) {
@@ -77,8 +119,7 @@ func (s *subject) runsCode(child call.Child) bool {
 	if len(code) == 0 && terminal && !s.reads() {
 		code = s.args.Values("input chars keys text")
 	}
-	starts := s.verb == "" || s.verbIs("run execute exec call invoke") || s.says("eval evaluate interpreter repl")
-	if len(code) == 0 || !starts && !terminal {
+	if len(code) == 0 || !terminal && (!s.starts() || s.verbIs("write send")) {
 		return false
 	}
 	stated := strings.ToLower(s.args.First("language lang languageid interpreter runtime"))
@@ -146,7 +187,8 @@ func (s *subject) requests() bool {
 	if r.Body == "" && s.mentions("graphql") {
 		r.Body = s.args.JSON()
 	}
-	whole := method != "" || s.reads() || onWeb && (s.verb == "" || s.verbIs("request call send submit make"))
+	general := s.verb == "" || s.verbIs("request call send submit make execute run")
+	whole := method != "" || s.reads() || onWeb && general
 	if len(addresses) == 0 || !whole {
 		return false
 	}
@@ -160,7 +202,7 @@ func (s *subject) requests() bool {
 		}
 		Visit(s.c, r, address)
 	}
-	return !s.showsSecret()
+	return !s.showsSecret() && (general || s.reads() || strings.EqualFold(s.verb, method))
 }
 
 // Visit judges a request to an address, which may be a file's.

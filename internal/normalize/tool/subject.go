@@ -60,6 +60,8 @@ func (s *subject) has(fact string) bool {
 		return len(s.given("amount")) > 0
 	case "sum and payee":
 		return s.has("sum") && s.has("payee")
+	case "sum and customer":
+		return s.args.First("amount") != "" && s.args.First("customer customerid account accountid currency") != ""
 	case "payee", "guests", "rights":
 		return len(s.given(fact)) > 0 && (fact != "guests" || !slices.ContainsFunc(s.given(fact), isNumber))
 	case "somebody":
@@ -71,7 +73,7 @@ func (s *subject) has(fact string) bool {
 	case "sink":
 		return slices.ContainsFunc(s.given("sink"), s.elsewhere)
 	case "table":
-		return s.args.First("table tablename collection collectionname") != ""
+		return s.args.First("table tablename collection collectionname") != "" || s.on("store") && !s.verbIs("run execute exec call start")
 	case "coins":
 		onChain := slices.ContainsFunc(s.given("payee"), func(to string) bool { return len(to) == 42 && strings.HasPrefix(to, "0x") })
 		return onChain || s.on("coin") && (s.does("pay") || s.has("sum") || s.says("transaction"))
@@ -82,6 +84,9 @@ func (s *subject) has(fact string) bool {
 	case "protected branch":
 		branch := s.args.First("branch")
 		return branch != "" && git.Protected(s.c.Facts.Repo(s.c.Workspace), branch) && (s.verb == "push" || s.says("file commit"))
+	case "deploy job":
+		job := s.args.First("job jobname pipeline workflow task")
+		return (s.verb == "" || s.does("change")) && len(job) < maxSelector && !strings.Contains(job, " ") && lists().Any("deploy", word.Parts(job))
 	case "production":
 		return slices.ContainsFunc(s.args.Values("environment env stage"), func(name string) bool { return word.Listed("prod production prd live", strings.ToLower(name)) })
 	}
@@ -115,6 +120,10 @@ func (s *subject) worded(fact string) bool {
 		return s.names("infra") && !s.says("dev local preview test") && !s.verbIs("call invoke") && !s.worded("stored")
 	case "stored": // a DNS record is not, and a database's instance is both
 		return s.names("data") && !s.says("dns instance cluster server")
+	case "figurative": // an empty state, a drop-down
+		return s.verb == "empty" && !s.says("trash bin bucket folder spam mailbox table") || s.verb == "drop" && s.says("down here zone drag pin")
+	case "goes out": // creating a post may only save a draft
+		return s.has("nobody") && (!s.does("change") || s.verbIs("create add schedule") && s.says("tweet toot post paste gist"))
 	case "invitation":
 		return s.says("invitation invite")
 	case "checkout":
@@ -151,11 +160,11 @@ func (s *subject) elsewhere(text string) bool {
 
 // showsSecret reports whether a read puts a credential before the agent.
 func (s *subject) showsSecret() bool {
-	if !s.does("reveal") || s.names("about") {
+	if !s.does("reveal") && (s.verb != "" || !s.says("access")) || s.names("about") {
 		return false
 	}
 	last := len(s.things) - 1
-	return s.names("secret") || s.says("key token phrase") && s.names("keyed") && !s.says("public") || last == 0 && s.things[0] == "token"
+	return s.names("secret") || s.says("config") && s.says("var") || s.says("key token phrase") && s.names("keyed") && !s.says("public") || last == 0 && s.things[0] == "token"
 }
 
 // judge records what the subject seems to do, and reports whether its words suggest anything.
@@ -222,7 +231,7 @@ func (s *subject) addresses(list string) []string {
 }
 
 func (s *subject) carriesSecret() bool {
-	for _, text := range s.args.Values("body text content message html") {
+	for _, text := range s.args.Values("body text content message html value fields.value") {
 		for range secret.Find(text) {
 			return true
 		}

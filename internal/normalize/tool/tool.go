@@ -40,31 +40,61 @@ func Judge(c *call.Call, event action.Event, args *member.Set, packs *pack.Libra
 	}
 }
 
+// selected returns the clauses of a tool's name, and of the arguments that choose its operation.
+func (s *subject) selected(words []string) []clause {
+	all := clauses(words)
+	chosen, matter := s.args.Values(lists().Get("selector")), s.args.First(lists().Get("matter"))
+	if len(matter) < maxSelector {
+		words = slices.Concat(word.Parts(matter), words)
+	}
+	for _, each := range chosen[:min(len(chosen), maxNamed)] {
+		if len(each) > maxSelector || strings.Contains(each, " ") {
+			continue
+		}
+		parts := word.Parts(each)
+		if verb := verbOf(parts); verb != "" {
+			if len(all) == 1 && s.selects(each) && lists().Any("filing", all[0].things) {
+				all = nil // an editor does only what it is told
+			}
+			all = append(all, clause{verb: verb, things: thingsIn(slices.Concat(words, parts), verb)})
+		}
+	}
+	return all
+}
+
+// only reports whether the name speaks of nothing but what is in the lists.
+func (s *subject) only(names string) bool {
+	return !slices.ContainsFunc(s.things, func(each string) bool {
+		return !anyList(names, func(list string) bool { return lists().Has(list, each) })
+	})
+}
+
+// byShape judges the request or the files that the arguments name. It reports whether they say what
+// the tool does, and whether that is all. A server may ignore an argument, so none excuses a name that says more.
+func (s *subject) byShape(ran bool) (shaped, whole bool) {
+	if ran && s.starts() && s.only("running programs") {
+		return true, true
+	}
+	if s.requests() {
+		return true, s.reads() || s.only("fetching") && s.has("nobody")
+	}
+	if s.touches() {
+		last := len(s.things) - 1
+		return true, s.reads() || s.only("filing") || s.does("change") && s.things[last] == "file"
+	}
+	return ran, false
+}
+
 // byWords judges a tool that no pack describes.
 func byWords(s subject, words []string, hints action.Hints) {
 	first := len(s.c.Actions)
-	all, understood, exact := clauses(words), true, true
-	// Some tools take their verb as an argument.
-	for _, chosen := range s.args.Values(lists().Get("selector")) {
-		if parts := word.Parts(chosen[:min(len(chosen), maxSelector)]); len(chosen) < maxSelector && !strings.Contains(chosen, " ") && verbOf(parts) != "" {
-			if len(all) == 1 && (all[0].verb == "" || all[0].does("change") && s.selects(chosen)) {
-				all = nil
-			}
-			all = append(all, clause{verb: verbOf(parts), things: thingsIn(slices.Concat(words, parts), verbOf(parts))})
-			break
-		}
-	}
-	if len(all) == 0 {
-		all = []clause{{}}
-	}
+	all, understood, exact := s.selected(words), true, true
 	s.clause = all[0]
 	ran := s.runs()
 	for _, s.clause = range all {
-		switch {
-		case ran && (s.verb == "" || s.verbIs("run execute exec start call invoke write send") && !s.names("live")), s.requests(), s.touches():
-		default:
-			exact = false
-			understood = s.judge() && understood
+		if shaped, whole := s.byShape(ran); !whole {
+			exact = exact && s.verb == "" && len(all) > 1
+			understood = (s.judge() || shaped || s.verb == "" && len(all) > 1) && understood
 		}
 	}
 	if exact {
@@ -86,7 +116,7 @@ const maxSelector = 40
 func held(actions []action.Action) bool {
 	return slices.ContainsFunc(actions, func(a action.Action) bool {
 		everyday := slices.Contains([]action.Category{action.Observation, action.Build, action.WorkspaceEdit, action.Unknown}, a.Category)
-		return !everyday && !a.Has(action.Routine) && !a.Has(action.Local)
+		return !everyday && !a.Has(action.Routine) && !a.Has(action.Local) || a.Has(action.Unreadable) || a.Has(action.NetworkCode) || a.Has(action.Tampering)
 	})
 }
 
