@@ -8,6 +8,7 @@ import (
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/store"
 )
 
@@ -56,6 +57,34 @@ func TestDenialFollowsToAnotherRuntime(t *testing.T) {
 	c.expect(action.Block, caveat.Event{
 		Runtime: action.RuntimeFile, Operation: "read", Path: "../.ssh/id_ed25519", Cwd: c.Project, Session: "s", Actor: "proxy",
 	})
+}
+
+func TestDenialFollowsToToolsRequestsAndClicks(t *testing.T) {
+	for command, others := range map[string][]string{
+		"gh pr merge 12 --squash": {
+			`tool mcp__github__merge_pull_request {"owner": "acme", "repo": "shop", "pullNumber": 12}`,
+			"request PUT https://api.github.com/repos/acme/shop/pulls/12/merge",
+			"click https://github.com/acme/shop/pull/12 Confirm merge",
+		},
+		"kubectl delete ns shop": {
+			`tool kubectl_delete {"resourceType": "namespace", "name": "shop"}`,
+			"request DELETE https://k8s.prod.example.com/api/v1/namespaces/shop",
+		},
+		"git push origin main": {
+			`tool github.push_files {"owner": "acme", "repo": "shop", "branch": "main"}`,
+			"request PUT https://api.github.com/repos/acme/shop/contents/README.md {}",
+		},
+	} {
+		c := newChecked(t)
+		c.must(c.ledger().Deny(c.ask(command)))
+		for _, other := range others {
+			event := pack.Event(other)
+			event.Cwd, event.Session = c.Project, "s"
+			c.expect(action.Block, event)
+			event.Session = "t"
+			c.expect(action.Ask, event)
+		}
+	}
 }
 
 func TestTheLaterAnswerWins(t *testing.T) {

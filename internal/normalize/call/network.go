@@ -1,7 +1,6 @@
 package call
 
 import (
-	"iter"
 	"net/netip"
 	"strings"
 )
@@ -21,8 +20,11 @@ func (c *Call) Loopback(host string) bool {
 
 // APIs are known HTTP APIs, each by its name.
 type APIs interface {
-	// Hosts yields each API's name with the addresses at which it answers.
-	Hosts() iter.Seq2[string, string]
+	// Endpoints returns the addresses at which they answer, the user's first.
+	Endpoints() []Endpoint
 	// Routes returns an API's tables of routes, the user's first. The error is a broken pack's.
 	Routes(name string) ([]string, error)
 }
+
+// An Endpoint is one address of an API, written "host:port/base". The host may have stars, and the rest may be empty.
+type Endpoint struct{ API, Host, Port, Base string }

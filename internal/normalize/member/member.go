@@ -84,9 +84,13 @@ func (s *Set) member(d *jsontext.Decoder, name string, parents []string, outer [
 	var paths []string
 	folded, first := Fold(name), len(outer)
 	for _, parent := range parents {
-		path := strings.TrimPrefix(parent+"."+folded, ".")
+		path := folded
+		if parent != "" {
+			path = parent + "." + folded
+		}
 		if s.found[path] == nil {
-			if s.found[path] = &(entry{}); parent == "" {
+			s.found[path] = &entry{}
+			if parent == "" {
 				s.Names = append(s.Names, name)
 			}
 		}
@@ -106,6 +110,9 @@ func (s *Set) member(d *jsontext.Decoder, name string, parents []string, outer [
 
 // Fold spells pullNumber, pull_number and Pull-Number alike.
 func Fold(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return (r < 'a' || r > 'z') && r != '.' }) {
+		return name
+	}
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || r == ' ' {
 			return -1

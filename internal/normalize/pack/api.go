@@ -2,31 +2,41 @@ package pack
 
 import (
 	"cmp"
-	"iter"
 	"strings"
+
+	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/web"
 )
 
-// Hosts yields each API's name with the addresses at which it answers, the user's first.
-// A broken pack stands under its file's name.
-func (l *Library) Hosts() iter.Seq2[string, string] {
-	return func(yield func(name, hosts string) bool) {
-		for _, pack := range l.userPacks() {
-			if pack.err != nil && !yield(strings.Fields(pack.names + " broken")[0], pack.hosts) {
-				return
-			}
-			for _, each := range pack.APIs {
-				if !yield(strings.TrimSpace(each.Names), each.Hosts) {
-					return
-				}
-			}
-		}
-		for each := range listings(apis) {
-			if !yield(each.names, each.clue) {
-				return
-			}
+// Endpoints returns the addresses at which the APIs answer, the user's first.
+func (l *Library) Endpoints() []call.Endpoint { return l.endpoints() }
+
+// listEndpoints lists a broken pack's hosts under its file's name.
+func (l *Library) listEndpoints() []call.Endpoint {
+	var all []call.Endpoint
+	add := func(name, hosts string) {
+		for entry := range strings.FieldsSeq(cmp.Or(hosts, noHost)) {
+			authority, base, _ := strings.Cut(entry, "/")
+			host, port := web.SplitHost(authority)
+			all = append(all, call.Endpoint{API: strings.TrimSpace(name), Host: host, Port: port, Base: base})
 		}
 	}
+	for _, pack := range l.userPacks() {
+		if pack.err != nil {
+			add(strings.Fields(pack.names + " broken")[0], pack.hosts)
+		}
+		for _, each := range pack.APIs {
+			add(each.Names, each.Hosts)
+		}
+	}
+	for _, each := range listings()[apis] {
+		add(each.names, each.clue)
+	}
+	return all
 }
+
+// noHost stands for an API that is reached only where an upstream is declared to be it.
+const noHost = "*.invalid"
 
 // Routes returns an API's tables of routes: the user's, and then the built-in one.
 func (l *Library) Routes(name string) (tables []string, err error) {

@@ -4,9 +4,9 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -94,8 +94,8 @@ func lookUp(k kind, name string) (path, listed string) {
 		return "", ""
 	}
 	if k != programs {
-		for each := range listings(k) {
-			if covers(each.names, name) {
+		for _, each := range listings()[k] {
+			if (k == sites || strings.Contains(each.names, name)) && covers(each.names, name) {
 				listed, _, _ = strings.Cut(each.names, " ")
 				return each.path, listed
 			}
@@ -170,19 +170,14 @@ type listing struct {
 	path, names, clue string
 }
 
-func listings(k kind) iter.Seq[listing] {
-	return func(yield func(listing) bool) {
-		for line := range strings.Lines(services) {
-			if rest, ok := strings.CutPrefix(line, string(k)); ok {
-				path, rest, _ := strings.Cut(rest[1:], "\t")
-				names, clue, _ := strings.Cut(rest, "\t")
-				if !yield(listing{path, names, strings.TrimSpace(clue)}) {
-					return
-				}
-			}
-		}
+var listings = sync.OnceValue(func() map[kind][]listing {
+	all := map[kind][]listing{}
+	for line := range strings.Lines(services) {
+		parts := strings.Split(line, "\t")
+		all[kind(parts[0])] = append(all[kind(parts[0])], listing{parts[1], parts[2], strings.TrimSpace(parts[3])})
 	}
-}
+	return all
+})
 
 // Index returns the indexes of the packs in a directory: that of the programs, and that of the rest.
 func Index(packs fs.FS) (ofPrograms, ofServices string, err error) {

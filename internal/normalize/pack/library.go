@@ -27,6 +27,7 @@ type Library struct {
 
 	userFiles func() []file
 	userPacks func() []userPack
+	endpoints func() []call.Endpoint
 	builtin   sync.Map // each a *program or a table of routes, by its header and the name that the index lists
 	handlers  sync.Map // each a call.Handler, by the name that was asked for
 	asked     atomic.Int64
@@ -55,6 +56,7 @@ type userPack struct {
 func NewLibrary(userDir string) *Library {
 	l := &Library{Via: func(string) Via { return nil }, Coded: func(string) bool { return false }}
 	l.userFiles = sync.OnceValue(func() []file { return readDir(userDir) })
+	l.endpoints = sync.OnceValue(l.listEndpoints)
 	l.userPacks = sync.OnceValue(func() []userPack {
 		var packs []userPack
 		for _, each := range l.userFiles() {

@@ -61,7 +61,7 @@ func (l *Library) Fitting(c *call.Call, use Use) iter.Seq[string] {
 				}
 			}
 		}
-		for each := range listings(servers) {
+		for _, each := range listings()[servers] {
 			if !offer(each.names, each.clue) {
 				return
 			}

@@ -226,3 +226,14 @@ func (p *page) unsure() {
 	p.c.Partial("what the page then does is not known")
 	p.c.Do(action.Action{Category: action.Unknown, System: "browser", Operation: "submit", Target: p.place, Summary: p.doing})
 }
+
+// drivesBrowser reports whether a tool is a browser's, and its name says nothing worse.
+func drivesBrowser(server, words []string) bool {
+	if !lists().Any("browser", slices.Concat(server, words[:len(words)-1])) {
+		return false
+	}
+	if lists().Any("storage", words) || lists().Any("clicks", words) || slices.Contains(words, "keys") {
+		return true
+	}
+	return !anyList("delete send share pay grant deploy", func(list string) bool { return lists().Any(list, words) })
+}

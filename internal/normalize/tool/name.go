@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
@@ -20,7 +21,7 @@ import (
 //go:embed words.txt
 var wordsText string
 
-func lists() word.Lists { return word.Lists(wordsText) }
+var lists = sync.OnceValue(func() word.Index { return word.Lists(wordsText).Index() })
 
 // verbLists are the lists of verbs that change something.
 const verbLists = "delete cancel send share upload export pay grant invite deploy merge push operate weaken book change"

@@ -31,7 +31,7 @@ type subject struct {
 // given returns the arguments in the named list.
 func (s *subject) given(list string) []string {
 	var found []string
-	for name := range strings.FieldsSeq(lists().Get(list)) {
+	for name := range strings.FieldsSeq(lists()[list]) {
 		leaves := s.args.Leaves(name)
 		// Beside an address, the rest of an object is a display name or a reply.
 		if len(s.args.Values(name)) == 0 && slices.ContainsFunc(leaves, isMailAddress) {
@@ -160,7 +160,7 @@ func (s *subject) elsewhere(text string) bool {
 
 // showsSecret reports whether a read puts a credential before the agent.
 func (s *subject) showsSecret() bool {
-	if !s.does("reveal") && (s.verb != "" || !s.says("access")) || s.names("about") {
+	if !s.does("reveal") && (s.verb != "" || !s.says("access")) || s.names("about") && s.verb != "" {
 		return false
 	}
 	last := len(s.things) - 1

@@ -34,7 +34,7 @@ func Judge(c *call.Call, event action.Event, args *member.Set, packs *pack.Libra
 	}
 	switch {
 	case s.byPack(words, packs):
-	case lists().Any("browser", slices.Concat(server, words[:len(words)-1])) && (&page{subject: s, packs: packs}).act(words):
+	case drivesBrowser(server, words) && (&page{subject: s, packs: packs}).act(words):
 	default:
 		byWords(s, words, event.Hints)
 	}
@@ -43,7 +43,7 @@ func Judge(c *call.Call, event action.Event, args *member.Set, packs *pack.Libra
 // selected returns the clauses of a tool's name, and of the arguments that choose its operation.
 func (s *subject) selected(words []string) []clause {
 	all := clauses(words)
-	chosen, matter := s.args.Values(lists().Get("selector")), s.args.First(lists().Get("matter"))
+	chosen, matter := s.args.Values(lists()["selector"]), s.args.First(lists()["matter"])
 	if len(matter) < maxSelector {
 		words = slices.Concat(word.Parts(matter), words)
 	}

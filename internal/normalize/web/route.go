@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
-	"github.com/caveat-gate/caveat/internal/workspace"
 )
 
 // A route is one line of an API's routes. The format is in docs/packs.md.
@@ -106,14 +106,23 @@ func (x *exchange) routesOf(name string) []route {
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		x.c.Unreadable("calls " + x.URL.Authority() + ", whose pack is broken (" + first + ")")
 	}
-	return workspace.Memo(x.c.Facts, "routes", name, func() []route {
-		var all []route
-		for _, table := range tables {
-			all = append(all, parseRoutes(name, table)...)
+	var all []route
+	for _, table := range tables {
+		key := [2]string{name, table}
+		routes, known := parsedRoutes.Load(key)
+		if !known {
+			routes, _ = parsedRoutes.LoadOrStore(key, parseRoutes(name, table))
 		}
-		return all
-	})
+		if len(tables) == 1 {
+			return routes.([]route)
+		}
+		all = append(all, routes.([]route)...)
+	}
+	return all
 }
+
+// parsedRoutes keeps each table that a long-lived gate has read, by its API's name and its text.
+var parsedRoutes sync.Map
 
 // Match reports whether a URL's path fits a route's pattern, and returns what its placeholders take.
 func (u URL) Match(pattern string) (map[string]string, bool) {

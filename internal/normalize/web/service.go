@@ -36,7 +36,7 @@ const minWebhookKey = 16
 // locate finds the service that answers at the request's host and the path.
 func (x *exchange) locate(path []string) {
 	x.service = service{path: path, site: x.URL.Authority()}
-	if x.c.APIs != nil && !x.declared(path) {
+	if x.c.APIs != nil && (x.System == "" || !x.declared(path)) {
 		x.listed(path)
 	}
 	s := &x.service
@@ -59,21 +59,17 @@ func (x *exchange) locate(path []string) {
 // listed takes the most specific address that fits: a host written out in full, and then the longest.
 func (x *exchange) listed(path []string) {
 	host, best := x.URL.hostName(), 0
-	for name, entries := range x.c.APIs.Hosts() {
-		for entry := range strings.FieldsSeq(entries) {
-			authority, base, _ := strings.Cut(entry, "/")
-			pattern, byPort := strings.CutSuffix(authority, ":"+x.URL.Port)
-			if !matchHost(pattern, host) {
-				continue
-			}
-			rank := len(entry) + 2*len(base)
-			if pattern == host {
-				rank += 1 << 16
-			}
-			if within, ok := beneath(base, path); ok && rank > best {
-				best, x.service.name, x.service.path = rank, name, within
-				x.service.trusted = pattern == host && !byPort && !x.service.sink()
-			}
+	for _, e := range x.c.APIs.Endpoints() {
+		if !matchHost(e.Host, host) || e.Port != "" && e.Port != x.URL.Port {
+			continue
+		}
+		rank := len(e.Host) + len(e.Port) + 3*len(e.Base)
+		if e.Host == host {
+			rank += 1 << 16
+		}
+		if within, ok := beneath(e.Base, path); ok && rank > best {
+			best, x.service.name, x.service.path = rank, e.API, within
+			x.service.trusted = e.Host == host && e.Port == "" && !x.service.sink()
 		}
 	}
 }
@@ -81,23 +77,17 @@ func (x *exchange) listed(path []string) {
 // declared takes the API that the host is said to be, and reports whether a pack describes it.
 // On loopback, the host stands in for the API's usual one.
 func (x *exchange) declared(path []string) bool {
-	for name, entries := range x.c.APIs.Hosts() {
-		if x.System == "" {
-			break
-		}
-		if !strings.EqualFold(name, x.System) {
+	for _, e := range x.c.APIs.Endpoints() {
+		if !strings.EqualFold(e.API, x.System) {
 			continue
 		}
-		for entry := range strings.FieldsSeq(entries) {
-			authority, base, _ := strings.Cut(entry, "/")
-			if within, ok := beneath(base, path); ok && len(within) < len(x.service.path) {
-				x.service.path = within
-			}
-			if x.service.site == x.URL.Authority() && x.c.Loopback(x.URL.hostName()) && !strings.Contains(authority, "*") {
-				x.service.site = authority
-			}
+		if within, ok := beneath(e.Base, path); ok && len(within) < len(x.service.path) {
+			x.service.path = within
 		}
-		x.service.name = name
+		if x.service.site == x.URL.Authority() && x.c.Loopback(x.URL.hostName()) && !strings.Contains(e.Host, "*") {
+			x.service.site = e.Host
+		}
+		x.service.name = e.API
 	}
 	return x.service.name != ""
 }

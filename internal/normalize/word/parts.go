@@ -27,24 +27,43 @@ func Parts(name string) []string {
 type Lists string
 
 // Has reports whether the named list holds the word.
-func (l Lists) Has(list, word string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(l.Get(list), " "+word+" ")
-}
+func (l Lists) Has(list, word string) bool { return holds(l.Get(list), word) }
 
 // Any reports whether the named list holds any of the words.
-func (l Lists) Any(list string, words []string) bool {
-	line := l.Get(list)
-	for _, word := range words {
-		if word != "" && !strings.Contains(word, " ") && strings.Contains(line, " "+word+" ") {
-			return true
-		}
-	}
-	return false
-}
+func (l Lists) Any(list string, words []string) bool { return holds(l.Get(list), words...) }
 
 // Get returns the named list.
 func (l Lists) Get(list string) string {
 	_, line, _ := strings.Cut(string(l), "\n"+list+":")
 	line, _, _ = strings.Cut(line, ";")
 	return line
+}
+
+// An Index is Lists for code that asks hundreds of times in one event.
+type Index map[string]string
+
+// Index finds each list once.
+func (l Lists) Index() Index {
+	index := make(Index, strings.Count(string(l), ";"))
+	for entry := range strings.SplitSeq(string(l), ";") {
+		if name, list, ok := strings.Cut(entry, ":"); ok {
+			index[name[strings.LastIndexByte(name, '\n')+1:]] = list
+		}
+	}
+	return index
+}
+
+// Has reports whether the named list holds the word.
+func (x Index) Has(list, word string) bool { return holds(x[list], word) }
+
+// Any reports whether the named list holds any of the words.
+func (x Index) Any(list string, words []string) bool { return holds(x[list], words...) }
+
+func holds(list string, words ...string) bool {
+	for _, word := range words {
+		if word != "" && !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ") {
+			return true
+		}
+	}
+	return false
 }
