@@ -147,7 +147,7 @@ func (g *Gate) label(name string) string {
 
 func describe(body *receipt.Body, v *Verdict) {
 	body.Decision, body.Rule, body.Reason, body.Fault, body.Gaps = v.Decision, v.Rule, v.Reason, v.Err != nil, v.Gaps
-	body.Depth, body.Policy = receipt.Inline, v.policy
+	body.Depth, body.Policy, body.Profile = receipt.Inline, v.policy, v.profile
 	if v.Observes() {
 		body.Depth = receipt.Observed
 	}

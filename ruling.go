@@ -19,6 +19,7 @@ func (v *Verdict) apply(rules regime, question *policy.Question) error {
 	}
 	v.policy, v.Posture, v.Approvers = rules.version, rules.Posture, 1
 	v.budget = rules.Budget(question)
+	v.profile = rules.Profile
 	deciding := 0
 	for i := range rulings {
 		// Where one rule holds several actions, the one that does something is the one to name.

@@ -47,7 +47,8 @@ type Verdict struct {
 	// encoded is the canonical JSON of Act.
 	encoded []byte
 	// policy is the digest of the policy and settings that decided.
-	policy string
+	policy  string
+	profile string
 	// ruling is what policy said about the action that decided.
 	ruling *policy.Ruling
 	// neverAsk is where the setting lives that turned a question into a refusal.

@@ -169,6 +169,8 @@ type Body struct {
 	Entry string `json:"entry,omitzero"`
 	// Occasion is the host's mark for one attempt at a call that it asks about.
 	Occasion string `json:"occasion,omitzero"`
+	// Profile is the built-in one that the policy starts from.
+	Profile string `json:"profile,omitzero"`
 	// Replaces is the policy before a change.
 	Replaces string `json:"replaces,omitzero"`
 	// Terms are what a changed policy now consists of.

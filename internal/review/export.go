@@ -35,8 +35,8 @@ func (w Wanted) extract() (extract ledger.Extract, err error) {
 	}
 	var errs [4]error
 	extract.Workspace, errs[0] = workspaceOf(w.Workspace)
-	extract.Since, errs[1] = parseMoment(w.Since, 0)
-	extract.Until, errs[2] = parseMoment(w.Until, 1)
+	extract.Since, errs[1] = ParseMoment(w.Since, 0)
+	extract.Until, errs[2] = ParseMoment(w.Until, 1)
 	extract.Checkpoints, errs[3] = parseCheckpoints(w.Checkpoints)
 	return extract, errors.Join(errs[:]...)
 }
@@ -50,8 +50,8 @@ func workspaceOf(dir string) (string, error) {
 	return action.Exact(workspace.New(workspace.Machine{}).Root(absolute)), err
 }
 
-// parseMoment reads a time, or how long ago it was. A bare date has days added, so that an end can include its day.
-func parseMoment(text string, days int) (time.Time, error) {
+// ParseMoment reads a time, or how long ago it was. A bare date has days added, so that an end can include its day.
+func ParseMoment(text string, days int) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/internal/adapter/stream"
+	"github.com/caveat-gate/caveat/internal/graph"
 	"github.com/caveat-gate/caveat/internal/server/archive"
 )
 
@@ -82,6 +83,7 @@ func (s *Server) listRoutes() []route {
 			method: "GET", path: "/coverage", summary: "Show how much of each adapter's calls was understood and enforced", need: mayView,
 			params: filters("machine"), out: archive.Page[coverage]{}, handle: s.coverage,
 		},
+		{method: "GET", path: "/graph", summary: "Ask the exposure graph", need: mayView, params: graphParams(), out: graph.Graph{}, handle: s.graph},
 		{
 			method: "GET", path: "/machines", summary: "List the logs, with their checkpoints and faults", need: mayView,
 			params: paged(), out: archive.Page[archive.Machine]{}, handle: s.machines,

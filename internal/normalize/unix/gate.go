@@ -42,11 +42,11 @@ func gate(c *call.Call) {
 			command += args.Operands[1]
 		}
 	}
-	if command == "verify" && slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "--url") }) {
+	if slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "--url") }) && command != "explain" {
 		command += " --url" // it would send a request
 	}
 	switch command {
-	case "threat", "explain", "log", "show", "verify", "doctor", "approvals", "replay", "help", "version", "completion", "checkpoint", "demo",
+	case "graph", "threat", "explain", "log", "show", "verify", "doctor", "approvals", "replay", "help", "version", "completion", "checkpoint", "demo",
 		"key", "pack", "pack test", "pins", "policy", "policy check", "policy schema", "quarantine":
 	case "export":
 		for _, path := range args.Operands[1:] {

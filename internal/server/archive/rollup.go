@@ -23,7 +23,7 @@ const (
 	ByCategory
 	ByDecision
 	ByAuthority
-	// ByPatterns is the ids of an action's patterns, joined by spaces.
+	// ByPatterns is the ids of an action's patterns, and of the signals that its call raised, joined by spaces.
 	ByPatterns
 	ByCoverage
 	ByDepth
@@ -55,6 +55,8 @@ func Grains() [3]Grain { return [...]Grain{Grain(ByTarget), Grain(BySession), Gr
 type Grouping struct {
 	By    []Dimension
 	Where map[Dimension]string
+	// Not leaves out the rows that have any of these values.
+	Not map[Dimension][]string
 	// NewSince keeps the groups first seen at or after it, and ActiveSince those last seen so.
 	NewSince, ActiveSince time.Time
 	Limit                 int
@@ -64,6 +66,9 @@ type Grouping struct {
 func (g *Grouping) Grain() Grain {
 	finest := slices.Max(append([]Dimension{0}, g.By...))
 	for dimension := range g.Where {
+		finest = max(finest, dimension)
+	}
+	for dimension := range g.Not {
 		finest = max(finest, dimension)
 	}
 	return max(Grains()[0], Grain(finest+1))
@@ -204,5 +209,11 @@ func patternsOf(call *receipt.Body, index int) string {
 			ids = append(ids, pattern.ID)
 		}
 	}
-	return strings.Join(ids, " ")
+	// A call's signals go with the action that decided it.
+	if len(call.Held) > 0 && call.Held[0] == index || len(call.Held) == 0 && index == 0 {
+		for _, signal := range call.Threat.Signals {
+			ids = append(ids, string(signal.Kind))
+		}
+	}
+	return strings.Join(slices.Compact(ids), " ")
 }

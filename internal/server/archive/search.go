@@ -27,7 +27,7 @@ type Query struct {
 func Filters() []string {
 	return []string{
 		"id", "about", "machine", "kind", "session", "actor", "adapter", "decision", "authority", "rule", "incident", "approver",
-		"coverage", "effect_key", "system", "operation", "target", "category", "pattern",
+		"profile", "coverage", "effect_key", "system", "operation", "target", "category", "pattern",
 	}
 }
 
@@ -108,7 +108,7 @@ func (e *Entry) terms(act *outline) []Term {
 	for _, pair := range [...][2]string{
 		{"session", says.Session}, {"actor", says.Actor}, {"adapter", says.Adapter}, {"decision", string(says.Decision)},
 		{"authority", string(says.Authority)}, {"rule", says.Rule}, {"incident", says.Incident}, {"approver", says.Approver},
-		{"coverage", string(act.Coverage)}, {"effect_key", says.EffectKey},
+		{"profile", says.Profile}, {"coverage", string(act.Coverage)}, {"effect_key", says.EffectKey},
 	} {
 		add(pair[0], pair[1])
 	}

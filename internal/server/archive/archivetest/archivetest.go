@@ -192,6 +192,7 @@ func totals(s *Subject) {
 	s.expect("by decision", s.totals(archive.Grouping{By: by{archive.ByDecision}, Where: git}), []string{"ask 4"})
 	s.expect("by session", s.totals(archive.Grouping{By: by{archive.BySession}, Where: git}), []string{"two 3", "one 1"})
 	s.expect("by target", s.totals(archive.Grouping{By: by{archive.ByTarget}, Where: git}), []string{mirror + " 1", origin + " 3"})
+	s.expect("other targets", s.totals(archive.Grouping{Where: git, Not: map[archive.Dimension][]string{archive.ByTarget: {"", origin}}}), []string{" 1"})
 	s.expect("new targets", s.totals(archive.Grouping{By: by{archive.ByTarget}, Where: git, NewSince: between}), []string{mirror + " 1"})
 	s.expect("active sessions", s.totals(archive.Grouping{By: by{archive.BySession}, Where: git, ActiveSince: between}), []string{"two 3"})
 	s.expect("all", s.totals(archive.Grouping{Where: git}), []string{" 4"})

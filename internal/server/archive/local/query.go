@@ -74,14 +74,15 @@ func (s *Store) Sessions(ctx context.Context, q archive.Query) (page archive.Pag
 // Totals groups the rows of one grain.
 func (s *Store) Totals(ctx context.Context, g archive.Grouping) ([]archive.Total, error) {
 	grains, groups := archive.Grains(), map[archive.Facets]*archive.Total{}
-	where := slices.Collect(maps.Keys(g.Where))
+	where, not := slices.Collect(maps.Keys(g.Where)), slices.Collect(maps.Keys(g.Not))
 	var wanted archive.Facets
 	for dimension, value := range g.Where {
 		wanted[dimension] = archive.Label(value)
 	}
 	err := s.view(ctx, func(x *index, _ *store.Log) error {
 		for _, row := range x.rollup.Totals[slices.Index(grains[:], g.Grain())] {
-			if slices.ContainsFunc(where, func(d archive.Dimension) bool { return row.Facets[d] != wanted[d] }) {
+			if slices.ContainsFunc(where, func(d archive.Dimension) bool { return row.Facets[d] != wanted[d] }) ||
+				slices.ContainsFunc(not, func(d archive.Dimension) bool { return slices.Contains(g.Not[d], row.Facets[d]) }) {
 				continue
 			}
 			var key archive.Facets
