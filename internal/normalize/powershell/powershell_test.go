@@ -55,6 +55,8 @@ if($true){1} Remove-Item ~/Documents
 foreach ($x in Remove-Item ~/Documents) {}
 :top while ($a) {} Remove-Item ~/Documents
 [CmdletBinding()] param() Remove-Item ~/Documents
+Remove-Item build,¶ ..\Documents
+Remove-Item build , ..\Documents
 return Remove-Item ~/Documents
 & 'Remove-Item' ~/Documents
 .'Remove-Item' ~/Documents

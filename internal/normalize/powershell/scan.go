@@ -159,7 +159,7 @@ func (s *scanner) block(closer byte, depth int, table bool) {
 			current.words = nil
 			next(command{assigns: assigns})
 		// An expression has no bare words, so this one starts a statement, as it may after a block.
-		case current.isValue() && !strings.HasSuffix(current.words[len(current.words)-1].text, comma) && strings.IndexByte(valueStarts+"*/%=", c) < 0 && !isNumber(s.text[s.at:]):
+		case current.isValue() && strings.IndexByte(valueStarts+"*/%=", c) < 0 && !isNumber(s.text[s.at:]):
 			next(command{unsure: true})
 		default:
 			if s.add(&current, depth, table && current.assigns == "") {
@@ -182,32 +182,29 @@ const (
 		"begin process end clean dynamicparam class enum data workflow"
 )
 
+func (c *command) isKeyword() bool {
+	name := c.words[0]
+	return !c.invoked && !c.piped && !name.quoted && len(name.text) < maxMember && word.Listed(blockKeywords, strings.ToLower(name.text))
+}
+
 // add reads a word into a command, and reports whether that has ended it.
 func (s *scanner) add(c *command, depth int, key bool) (ended bool) {
 	first := len(c.words) == 0
-	keyword := !first && !c.invoked && !c.piped && !c.words[0].quoted && word.Listed(blockKeywords, strings.ToLower(c.words[0].text))
-	if keyword && strings.IndexByte("({", s.text[s.at]) >= 0 {
+	if bracket := strings.IndexByte("({", s.text[s.at]) >= 0; bracket && !first && c.isKeyword() {
 		s.group(depth)
 		c.words = nil
 		return true
 	}
 	t := s.word(c, depth, key || c.isValue())
-	switch last := len(c.words) - 1; {
+	switch {
 	case t.text == "--%":
 		s.giveUp("it passes text on unparsed")
 	case first && !t.quoted && (word.Listed(leadingKeywords, strings.ToLower(t.text)) || strings.HasPrefix(t.text, ":")):
-	case !first && (strings.HasSuffix(c.words[last].text, comma) || strings.HasPrefix(t.text, comma)):
-		if c.words[last].text += t.text; len(c.words[last].text) > maxList {
-			s.giveUp("a list is too long")
-		}
 	default:
 		c.words = append(c.words, t)
 	}
 	return false
 }
-
-// maxList keeps the joining of a list's items quick.
-const maxList = 64 << 10
 
 // redirect reads a redirection, if one is next.
 func (s *scanner) redirect(c *command, depth int) bool {
@@ -239,6 +236,14 @@ func (s *scanner) word(c *command, depth int, expression bool) (t token) {
 	expression = expression || t.value && len(c.words) == 0 && !c.invoked
 	for s.more() {
 		switch char := s.text[s.at]; {
+		case (char == ' ' || char == ',') && strings.HasPrefix(strings.TrimLeft(s.text[s.at:], " "), ","):
+			text.WriteString(comma)
+			s.at = len(s.text) - len(strings.TrimLeft(s.text[s.at:], " ,"))
+			// The list goes on past a line break or a comment, and what follows is read as a command.
+			if s.more() && strings.IndexByte("\n#<`", s.text[s.at]) >= 0 {
+				t.text = text.String() + word.Unknown
+				return t
+			}
 		case strings.IndexByte(" \n;|&)}<>", char) >= 0, char == '=' && expression && s.at > start, s.text[s.at:min(s.at+2, len(s.text))] == "`\n":
 			t.text = text.String()
 			return t
@@ -260,8 +265,6 @@ func (s *scanner) word(c *command, depth int, expression bool) (t token) {
 			if s.cleared = s.at + len(s.line()); strings.ContainsAny(s.line(), "'\"`") {
 				s.giveUp("a # may or may not start a comment")
 			}
-		case s.skip(","):
-			text.WriteString(comma)
 		default:
 			s.expanding(&text, c, depth)
 		}
