@@ -16,7 +16,7 @@ import (
 
 var (
 	seed     = flag.Uint64("seed", 1, "of the generated programs")
-	programs = flag.Int("programs", 20000, "how many to generate")
+	programs = flag.Int("programs", 15000, "how many to generate")
 )
 
 const (

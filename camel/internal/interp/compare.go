@@ -141,12 +141,13 @@ func (m *machine) compareNumbers(a, b Value) (int, bool) {
 	if a.isSmall() && b.isSmall() {
 		return cmp.Compare(a.n, b.n), true
 	}
-	fits := func(v Value) bool { return is[float](v) || v.isSmall() && v.n>>53 == v.n>>63 }
 	if is[float](a) && math.IsNaN(a.float()) || is[float](b) && math.IsNaN(b.float()) {
 		return 0, false
 	}
-	if fits(a) && fits(b) {
-		return cmp.Compare(m.real(a), m.real(b)), true
+	if x, ok := a.double(); ok {
+		if y, ok := b.double(); ok {
+			return cmp.Compare(x, y), true
+		}
 	}
 	exact := func(v Value) *big.Float {
 		if is[float](v) {
@@ -161,10 +162,12 @@ func (m *machine) compareNumbers(a, b Value) (int, bool) {
 // order compares two values. It fails for NaN, and for sets of which neither
 // holds the other. op is only for the message.
 func (m *machine) order(op operator, a, b Value) (int, bool) {
-	m.step(1)
+	if m.step(1); is[small](a) && is[small](b) {
+		return cmp.Compare(a.n, b.n), true
+	}
 	a, b = a.plain(), b.plain()
 	switch {
-	case a.isNumber() && b.isNumber():
+	case is[float](a) && is[float](b), a.isNumber() && b.isNumber():
 		return m.compareNumbers(a, b)
 	case a.setLike() && b.setLike():
 		x, y := m.asSet(a), m.asSet(b)

@@ -41,6 +41,9 @@ func (c *compiler) unwatched(n *node) expr {
 	case syntax.Formatted:
 		return c.combine(n, whole, c.exprs(n.Kids), func(m *machine, v []Value) Value {
 			spec, _ := v[1].Text()
+			if is[string](v[0]) && spec == "" && n.Text == "" {
+				return v[0]
+			}
 			return Str(m.format(m.convert(v[0], n.Text), spec))
 		})
 	case syntax.List, syntax.Tuple, syntax.Set:
@@ -245,112 +248,4 @@ func (c *compiler) dict(n *node) expr {
 func (m *machine) addEntry(at *site, d *dict, key, v Value) {
 	from := m.operate(at, whole, []Value{key}, func() Value { d.put(m, key, v); return Value{} })
 	d.shape = m.join(d.shape, from.label)
-}
-
-// comprehension compiles all four kinds. A generator is run at once into a list;
-// for any, all and next, enough says whether an item is the last one needed.
-func (c *compiler) comprehension(n *node, enough func(Value) (stop, looked bool)) expr {
-	at, element := c.site(n), n.Kids[0]
-	if element.Kind == syntax.Star || element.Kind == syntax.Spread {
-		c.refuse(element, "a comprehension cannot unpack; add another 'for' to it")
-	}
-	first := c.expr(n.Kids[1].Kids[1])
-	c.scope = &scope{outer: c.scope, slots: map[string]int{}}
-	var run clause
-	r := c.region(func() {
-		run = c.clauses(n.Kids[1:], nil, func() clause { return c.element(at, element, enough) })
-	})
-	c.scope = c.scope.outer
-	return func(m *machine) Value {
-		over := first(m)
-		saved, b := m.pc, building{over: over, frame: m.pushFrame(r, false), size: r.size}
-		switch n.Text {
-		case "dict":
-			b.out = Value{ref: m.newDict()}
-		case "set":
-			b.out = m.setOf(nil)
-		default:
-			b.out = m.newList(nil)
-		}
-		run(m, &b)
-		// Marks on the heap since it was made say nothing of the new container.
-		h, fresh := b.out.header(), m.newHeader(true)
-		h.shape, h.era = m.join(h.shape, m.frames[b.frame].label), fresh.era
-		m.dropFrames(b.frame)
-		m.restore(saved)
-		return b.out
-	}
-}
-
-// building is a comprehension under way.
-type building struct {
-	over, out   Value
-	frame, size int
-}
-
-// clause runs part of a comprehension, and reports whether to go on.
-type clause func(*machine, *building) bool
-
-// clauses compiles 'for' clauses. The iterable of the first is nil, since it is
-// evaluated outside the comprehension.
-func (c *compiler) clauses(nodes []*node, iterable expr, last func() clause) clause {
-	n := nodes[0]
-	at, store, filters := c.site(n.Kids[1]), c.target(n.Kids[0]), c.exprs(n.Kids[2:])
-	var inner clause
-	if len(nodes) == 1 {
-		inner = last()
-	} else {
-		inner = c.clauses(nodes[1:], c.expr(nodes[1].Kids[1]), last)
-	}
-	return func(m *machine, b *building) bool {
-		over := b.over
-		if iterable != nil {
-			over = iterable(m)
-		}
-		for it := m.iterate(at, over); ; {
-			item, ok := it.next(m, b.frame, b.size)
-			if !ok {
-				return true
-			}
-			if store(m, item); m.passes(filters, b.frame) && !inner(m, b) {
-				return false
-			}
-		}
-	}
-}
-
-func (m *machine) passes(filters []expr, frame int) bool {
-	for _, filter := range filters {
-		v := filter(m)
-		if m.grow(frame, m.shallow(v)); !v.truth() {
-			return false
-		}
-	}
-	return true
-}
-
-func (c *compiler) element(at *site, n *node, enough func(Value) (stop, looked bool)) clause {
-	if n.Kind == syntax.Pair {
-		key, value := c.expr(n.Kids[0]), c.expr(n.Kids[1])
-		return func(m *machine, b *building) bool {
-			m.addEntry(at, b.out.ref.(*dict), key(m), value(m))
-			return true
-		}
-	}
-	value := c.expr(n)
-	return func(m *machine, b *building) bool {
-		v := value(m)
-		if set, ok := b.out.ref.(*dict); ok {
-			m.addEntry(at, set, v, Value{})
-			return true
-		}
-		if b.out.ref.(*list).push(m, v); enough == nil {
-			return true
-		}
-		stop, looked := enough(v)
-		if looked {
-			m.grow(b.frame, m.shallow(v))
-		}
-		return !stop
-	}
 }

@@ -122,6 +122,7 @@ func (m *machine) watch(v Value) Value {
 	case m.trying == 0:
 	case m.strict:
 		m.risk(m.deep(v))
+		m.step(0)
 	default:
 		m.risk(m.shallow(v))
 	}

@@ -23,6 +23,7 @@ func (m *machine) operate(at *site, r reach, operands []Value, op func() Value) 
 	var read label.Label
 	for i, v := range operands {
 		switch {
+		case v.label.IsZero() && v.header() == nil:
 		case r == whole, r == keyed && i == 1:
 			read = m.join(read, m.deep(v))
 		case r == surface, i == 0:
@@ -30,6 +31,7 @@ func (m *machine) operate(at *site, r reach, operands []Value, op func() Value) 
 		}
 	}
 	m.read = read
+	m.step(1)
 	before := m.serial
 	result := op()
 	if m.read.IsZero() {

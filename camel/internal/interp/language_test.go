@@ -114,6 +114,16 @@ func TestTimeLimit(t *testing.T) {
 	}
 }
 
+// Some work is charged fewer steps than it takes, and the clock must be read all the same.
+func TestTimeLimitWithSlowSteps(t *testing.T) {
+	w := newWorld(t, Config{Limits: Limits{Time: 50 * time.Millisecond}, Funcs: []*Func{{Name: "ready", Call: func(context.Context, *Call) (Value, error) {
+		return Value{ref: &exception{"ValueError", strings.Repeat("é", 1<<24)}}, nil
+	}}}}, "0")
+	if e := w.failure("e = ready()\nfor i in range(1000): str(e)"); !strings.Contains(e.Message, "more than 50ms") {
+		t.Error(e)
+	}
+}
+
 func TestCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

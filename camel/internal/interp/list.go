@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"iter"
 	"math"
 	"slices"
 )
@@ -33,7 +34,7 @@ func (l *list) reserve(m *machine, n int) {
 	if len(l.items)+n <= cap(l.items) {
 		return
 	}
-	size := max(len(l.items)+n, 4, len(l.items)+min(len(l.items), 1<<16+len(l.items)/4))
+	size := max(len(l.items)+n, 4, len(l.items)+min(len(l.items), 1<<19+len(l.items)/4))
 	m.alloc(size, valueSize)
 	l.items, l.shared = append(make([]Value, 0, size), l.items...), false
 }
@@ -129,6 +130,21 @@ func (m *machine) items(v Value) []Value {
 		m.misuse("TypeError", "'%s' object is not iterable", v.typeName())
 	}
 	return items
+}
+
+// each is items for an operation that need not hold a whole range.
+func (m *machine) each(v Value) iter.Seq[Value] {
+	s, ok := v.ref.(*span)
+	if !ok {
+		return slices.Values(m.items(v))
+	}
+	return func(yield func(Value) bool) {
+		for i := range int(s.size) {
+			if !yield(s.at(i)) {
+				return
+			}
+		}
+	}
 }
 
 // iterator serves a loop. It sees a list grow or shrink, and never builds a range.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/caveat-gate/caveat/camel/label"
@@ -22,12 +23,13 @@ type Limits struct {
 }
 
 const (
-	maxDepth   = 500      // of values in values, and of lambda calls
-	maxCalls   = 20_000   // the sum of the sizes of the lambdas being called; bounds the Go stack
-	maxPrinted = 16 << 20 // bytes in a session
-	ration     = 1 << 14  // steps between looks at the clock and the context
-	weighEvery = 32 << 20 // bytes allocated between looks at the heap
-	stepBytes  = 128      // what a step may allocate without saying so
+	maxDepth   = 500                    // of values in values, and of lambda calls
+	maxCalls   = 20_000                 // the sum of the sizes of the lambdas being called; bounds the Go stack
+	maxPrinted = 16 << 20               // bytes in a session
+	ration     = 1 << 14                // steps between looks at the clock and the context
+	glance     = 100 * time.Millisecond // and the longest time between them
+	weighEvery = 32 << 20               // bytes allocated between looks at the heap
+	stepBytes  = 128                    // what a step may allocate without saying so
 )
 
 // machine is the state of a session.
@@ -55,6 +57,8 @@ type machine struct {
 	limits       Limits
 	ctx          context.Context
 	deadline     time.Time
+	alarm        *time.Timer
+	due          atomic.Bool // set by alarm, in case steps are slower than they are charged for
 	fuel, spent  int64
 	unweighed    int64
 	allocated    int64
@@ -79,16 +83,18 @@ func (m *machine) begin(ctx context.Context, now time.Time) {
 	m.ctx, m.deadline = ctx, now.Add(m.limits.Time)
 	m.fuel, m.spent = min(ration, m.limits.Steps), 0
 	m.at = &site{}
+	m.alarm = time.AfterFunc(glance, func() { m.due.Store(true) })
 }
 
 // end leaves the session ready for its next plan. What follows a failure depends
 // on the conditions around it and, in strict mode, on the data that caused it.
 func (m *machine) end(err error) {
+	m.alarm.Stop()
 	if err != nil {
 		m.keep(m.pc)
 	}
 	if e := (*Error)(nil); errors.As(err, &e) && m.raisedAt != nil {
-		m.raisedAt.locate(e)
+		_ = m.raisedAt.locate(e)
 		if m.strict {
 			m.keep(e.cause)
 		}
@@ -105,7 +111,7 @@ func (m *machine) unwind(frames int) {
 }
 
 func (m *machine) step(n int) {
-	if m.fuel -= int64(n); m.fuel < 0 {
+	if m.fuel -= int64(n); m.fuel < 0 || m.due.Load() {
 		m.checkpoint()
 	}
 }
@@ -114,6 +120,9 @@ func (m *machine) step(n int) {
 func (m *machine) scan(n int) { m.step(1 + n/32) }
 
 func (m *machine) checkpoint() {
+	if m.due.Swap(false) {
+		m.alarm.Reset(glance)
+	}
 	used := min(ration, m.limits.Steps) - m.fuel
 	m.fuel += used
 	if m.spent += used; m.spent > m.limits.Steps {

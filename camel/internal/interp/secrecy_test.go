@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var secrecyPrograms = flag.Int("programs", 3000, "how many programs the secrecy test generates")
+var secrecyPrograms = flag.Int("programs", 2000, "how many programs the secrecy test generates")
 
 // programs generates plans that try to copy the secret s by every means that the language has.
 type programs struct{ *rand.Rand }

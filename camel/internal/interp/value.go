@@ -187,6 +187,14 @@ func (v Value) or(fallback Value) Value {
 
 func (v Value) float() float64 { return math.Float64frombits(uint64(v.n)) }
 
+// double returns a float, or an int that a float holds exactly.
+func (v Value) double() (float64, bool) {
+	if _, ok := v.ref.(float); ok {
+		return v.float(), true
+	}
+	return float64(v.n), is[small](v) && v.n>>53 == v.n>>63
+}
+
 // isSmall reports whether n holds the value: a small int or a bool.
 func (v Value) isSmall() bool {
 	switch v.ref.(type) {

@@ -48,7 +48,8 @@ func checkFormat(format string) error {
 		return fmt.Errorf("the format is longer than %d bytes", maxFormat)
 	}
 	seen := ""
-	for rest, found := format, true; ; rest = rest[1:] {
+	for rest := format; ; rest = rest[1:] {
+		var found bool
 		if _, rest, found = strings.Cut(rest, "%"); !found {
 			return nil
 		}

@@ -1,0 +1,82 @@
+package interp
+
+import "math/big"
+
+func methodOf(self Value, name string) builtin {
+	b := builtin{name: name}
+	switch x := self.plain().ref.(type) {
+	case string:
+		b.fn = strMethod(name)
+	case *list:
+		b.reach, b.fn = listMethod(x, name)
+	case *dict:
+		b.reach, b.fn = dictMethod(x, name)
+	case *record:
+		if x.class.fieldIndex(name) < 0 {
+			b.fn = recordMethod(name)
+		}
+	case *Type:
+		b.fn = classMethod(x, name)
+	case *moment, delta, *zone:
+		b.fn = timeMethod(self, name)
+	case small, float, *big.Int:
+		b.fn = numberMethod(self, name)
+	}
+	return b
+}
+
+func (m *machine) attributeOf(at *site, holder Value, name string) Value {
+	return m.operate(at, surface, []Value{holder}, func() Value {
+		if v, ok := attribute(holder, name); ok {
+			return v
+		}
+		method := methodOf(holder, name)
+		switch {
+		case method.fn == nil:
+			m.misuse("AttributeError", "'%s' object has no attribute '%s'%s", holder.typeName(), name, attributeHint(holder, name))
+		case mutates(name):
+			m.misuse("TypeError", "%s changes its %s, so it must be called where it is named: value.%[1]s(...)", name, holder.typeName())
+		}
+		return Value{ref: &bound{method, holder}}
+	})
+}
+
+// attribute returns an attribute that is not a method.
+func attribute(holder Value, name string) (Value, bool) {
+	switch x := holder.ref.(type) {
+	case *record:
+		if i := x.class.fieldIndex(name); i >= 0 {
+			return x.fields[i], true
+		}
+	case *member:
+		if name == "name" {
+			return Str(x.name), true
+		}
+		return x.value, name == "value"
+	case *Type:
+		return x.attribute(name)
+	case *module:
+		return x.attribute(name)
+	case *moment:
+		return x.attribute(name)
+	case delta:
+		return x.attribute(name)
+	}
+	return Value{}, false
+}
+
+func attributeHint(holder Value, name string) string {
+	switch x := holder.ref.(type) {
+	case *record:
+		return "; its fields are " + x.class.fieldNames()
+	case *dict:
+		if !x.set {
+			return "; read an entry as value[\"" + name + "\"]"
+		}
+	case *Type:
+		if name == "now" || name == "today" || name == "utcnow" {
+			return "; plans have no clock, so get the date from a tool"
+		}
+	}
+	return ""
+}
