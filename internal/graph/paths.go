@@ -80,6 +80,9 @@ func fate(f *archive.Facets) string {
 
 // weight is the decision that a path is drawn with. What a person approved was asked about.
 func weight(f *archive.Facets) action.Decision {
+	if routine(f) {
+		return ""
+	}
 	if f[archive.ByAuthority] == string(receipt.ByLease) {
 		return action.Ask
 	}
@@ -92,9 +95,10 @@ func actionOf(f *archive.Facets) string {
 
 func agentOf(f *archive.Facets) string { return cmp.Or(f[archive.ByActor], unnamed) }
 
-// routine reports whether an action stayed on the machine and troubled nobody.
+// routine reports whether an action stayed on the machine and troubled nobody. It may have shared a call with one that did.
 func routine(f *archive.Facets) bool {
-	return boundaryOf(f) == thisMachine && fate(f) == "passed" && f[archive.ByPatterns] == ""
+	harmless := slices.Contains([]action.Category{action.Observation, action.Build, action.WorkspaceEdit}, action.Category(f[archive.ByCategory]))
+	return boundaryOf(f) == thisMachine && (harmless || fate(f) == "passed") && f[archive.ByPatterns] == ""
 }
 
 // gravestFirst orders totals so that a full drawing has lost the least. Among equals, the most recent stay first.
