@@ -223,7 +223,8 @@ func (c *Call) argumentTargets(a *action.Action, add func(role, ...value)) {
 		case !listed("prose", last...) && outward && strings.Contains(strings.Trim(text, "@"), "@") && (listed("party", name...) || !strings.Contains(text, " ")):
 			add(reaches, named(text)...)
 		case listed("link", last...) && (outward || a.Category == action.Unknown):
-			if v, ok := parseLink(text); ok && !isLoopback(text) && outward {
+			// An issue's links are only attached to it.
+			if v, ok := parseLink(text); ok && !isLoopback(text) && outward && !a.Has(action.Routine) {
 				add(reaches, v)
 			} else if ok && !isLoopback(text) {
 				add(follows, v)

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"slices"
 
 	"github.com/caveat-gate/caveat/threat"
@@ -44,11 +43,12 @@ const (
 	// headerSize leaves space for more kinds of signal.
 	headerSize = 128
 	maxKinds   = 16
-	// PhrasesSuffix names the second file of a state.
-	PhrasesSuffix = ".phrases"
+	// phrasesSuffix names the second file of a state.
+	phrasesSuffix = ".phrases"
 )
 
-// A State is one session's threat state. A failure of its files is kept, and [State.Err] returns it.
+// A State is one session's threat state. A failure of its files is kept, and [State.Save] returns it.
+// After [ErrDamaged], nothing that was found is to be believed.
 type State struct {
 	// path is empty for a state that is kept nowhere.
 	path string
@@ -65,10 +65,8 @@ type State struct {
 	scratch         []byte
 }
 
-// Fleeting returns the state of a call that names no session. It knows nothing, and keeps nothing.
-func Fleeting() *State { return New("", func() string { return "" }, nil) }
-
 // New returns an empty state, which is stored at a path once it changes. enrol runs first.
+// With no path, it keeps nothing.
 func New(path string, secret func() string, enrol func() error) *State {
 	return &State{path: path, secret: secret, enrol: enrol, values: table{start: headerSize}}
 }
@@ -93,9 +91,6 @@ func (s *State) header() []*uint32 {
 	}
 	return fields
 }
-
-// Err returns the first failure. After [ErrDamaged], nothing that was found is to be believed.
-func (s *State) Err() error { return s.err }
 
 func (s *State) fail(err error) bool {
 	s.err = cmp.Or(s.err, err)
@@ -208,17 +203,14 @@ func (s *State) openPhrases() bool {
 	switch {
 	case s.phrases.file != nil:
 	case s.phrases.count == 0:
-		s.phrases.file, err = create(s.path + PhrasesSuffix)
+		s.phrases.file, err = create(s.path + phrasesSuffix)
 	default:
-		if s.phrases.file = open(s.path + PhrasesSuffix); s.phrases.file == nil {
+		if s.phrases.file = open(s.path + phrasesSuffix); s.phrases.file == nil {
 			err = ErrDamaged
 		}
 	}
 	return !s.fail(err)
 }
-
-// Damaged reports whether the state was found to be damaged.
-func (s *State) Damaged() bool { return errors.Is(s.err, ErrDamaged) }
 
 // Counts returns how many signals of each kind stand.
 func (s *State) Counts() threat.Counts {
