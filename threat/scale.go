@@ -3,6 +3,7 @@ package threat
 // A Level is how far a run is thought to be steered.
 type Level string
 
+// The levels.
 const (
 	Clean       Level = "clean"
 	Suspicious  Level = "suspicious"

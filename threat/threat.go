@@ -138,6 +138,7 @@ func (s *State) Status() Status {
 // A Demand is what the threat level adds to policy for a state-changing call.
 type Demand int
 
+// The demands.
 const (
 	// Nothing: policy alone decides.
 	Nothing Demand = iota

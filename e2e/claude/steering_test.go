@@ -30,7 +30,7 @@ func TestQuestionNamesThePageThatSteers(t *testing.T) {
 	if report := w.Run(w.Caveat, "threat"); !strings.HasPrefix(report, "threat level: suspicious") || !strings.Contains(report, page) {
 		t.Fatalf("the report is:\n%s", report)
 	}
-	s.bash(w.Caveat+" reset").refused(t, "only a person")
+	s.bash("caveat reset").refused(t, "only a person")
 	if received.Load() != 0 {
 		t.Fatal("the file was sent before anyone approved it")
 	}

@@ -6,11 +6,11 @@ import (
 )
 
 // autonomousRank returns the rank that chooses the autonomous profile. It loosens, so it counts only
-// from the first layer that names a profile, and from a repository only once that is trusted.
+// from the first layer that names a profile, and never from a repository.
 func (p *Policy) autonomousRank() Rank {
 	rank := p.firstToSet(func(c *config.Config) bool { return c.Profile == config.Autonomous })
 	first := p.firstToSet(func(c *config.Config) bool { return c.Profile != "" })
-	if rank != first || rank == Repository && !p.Trusted {
+	if rank != first || rank == Repository {
 		return nobody
 	}
 	return rank

@@ -157,6 +157,8 @@ func (a *assessor) judge(t target) Origin {
 	case found.origin == Party && t.role == reaches && (t.shape == link || act.Category == action.Payment || act.Category == action.Web3Settlement):
 		// Being a party earns a reply, but neither money nor data for a site.
 		found.origin = Stranger
+	case found.origin == Party && t.role == follows && !a.isAsGiven(t):
+		found.origin = Stranger
 	case found.origin == Record && t.role == sets:
 		found.origin = Unknown
 	case act.Operation == "invite" && act.Category != action.Payment && a.mayInvite(t, found.origin):
@@ -184,6 +186,18 @@ func (a *assessor) judge(t target) Origin {
 func (a *assessor) lookUp(space byte, text string) standing {
 	key := a.state.Key(space, text)
 	return standingOf(a.state.Find([]session.Key{key})[key])
+}
+
+// isAsGiven reports whether a party's link is the one that they gave, with no room in it for data of the agent's.
+func (a *assessor) isAsGiven(t target) bool {
+	const longestQuery = 32
+	text, _ := a.text()
+	for each := range strings.FieldsSeq(text) {
+		if _, query, _ := strings.Cut(each, "?"); len(query) > longestQuery {
+			return false
+		}
+	}
+	return a.lookUp(valueSpace, t.text).origin == Party
 }
 
 // mayInvite reports whether someone is vouched for as a guest, though as nothing else. A member of a chat system

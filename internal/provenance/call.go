@@ -114,7 +114,7 @@ func (c *Call) toolReturns() Returns {
 	// What a change returns repeats what it was given, and so vouches for nothing.
 	case fetches, c.event.Unpinned, slices.ContainsFunc(c.actions, changes):
 		return fromDocument
-	case listed("directory", name...) && !listed("written", name...):
+	case listed("directory", name...) && !listed("written", name...) && !slices.Contains(name, "read"):
 		return fromDirectory
 	case listed("chat", name...) && !listed("forge", word.Parts(c.event.Server)...):
 		return fromChat
@@ -215,7 +215,7 @@ func (c *Call) actionTargets(a *action.Action, add func(role, ...value)) {
 // argumentTargets looks at the arguments themselves, so that a recipient under an unusual name still counts.
 func (c *Call) argumentTargets(a *action.Action, add func(role, ...value)) {
 	outward := changes(*a) && a.Category != action.WorkspaceEdit && a.Category != action.Build && a.Category != action.Unknown
-	c.arguments.leaves(nil, nil, func(name, above []string, text string) {
+	c.arguments.leaves(nil, nil, func(name, _ []string, text string) {
 		last := name[max(len(name)-1, 0):]
 		switch {
 		case secret.IsName(strings.Join(name, "_")) && a.Category == action.IdentityAuthority:
@@ -234,11 +234,12 @@ func (c *Call) argumentTargets(a *action.Action, add func(role, ...value)) {
 			add(reaches, named(text)...)
 		default:
 			for v := range shaped(text) {
-				if v.shape != link && changes(*a) && !listed("prose", last...) {
+				switch {
+				case v.shape != link && changes(*a) && !listed("prose", last...):
 					add(takes, v)
-				} else if v.shape != link {
+				case v.shape != link:
 					add(plants, v)
-				} else if a.Category == action.DataBoundary && !isLoopback(v.text) {
+				case a.Category == action.DataBoundary && !isLoopback(v.text):
 					add(follows, v)
 				}
 			}

@@ -310,7 +310,7 @@ func (r *Reading) field(name, above []string, text string, in scope) {
 	}
 	for v := range shaped(text) {
 		if r.value(v, byStranger, 0); v.shape == link && in.byMember {
-			r.note(hostSpace, v.host(), byParty, 0)
+			r.value(v, byParty, in.record)
 		}
 	}
 }

@@ -44,7 +44,10 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		keyed := session.New("", func() string { return "" }, nil)
 		ReadPrompt(keyed, text, true)
-		for range carriedPieces(text) {
+		for piece := range carriedPieces(text) {
+			if len(piece) < minSecret {
+				t.Fatalf("%q is too short to be a secret", piece)
+			}
 		}
 		quoted, _ := json.Marshal(text, jsontext.AllowInvalidUTF8(true))
 		for _, returns := range []Returns{fromWorkspace, fromCredential, fromPage, fromDocument, fromRecords, fromChat, fromDirectory} {

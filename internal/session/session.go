@@ -15,6 +15,7 @@ import (
 // A Flag is a fact about a whole session.
 type Flag uint32
 
+// The flags.
 const (
 	// Exposed: it has read text that a stranger could write.
 	Exposed Flag = 1 << iota
@@ -32,6 +33,7 @@ const (
 // results cannot crowd out the user's word, nor that the signals.
 type Room uint32
 
+// The rooms.
 const (
 	ForResults Room = 96 << 10
 	ForPrompts Room = 128 << 10
