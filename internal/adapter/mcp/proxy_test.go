@@ -212,4 +212,7 @@ func TestAClientThatHasSaidAllStillGetsItsAnswers(t *testing.T) {
 	if got := out.String(); strings.Count(got, ran) != 2 || !strings.Contains(got, refused) {
 		t.Errorf("got %s", got)
 	}
+	if err := proxy.ServeStdio(t.Context(), strings.NewReader(callOf(1, "get_killed", "{}")), &out); err == nil {
+		t.Error("the server's failure was not passed on")
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os/exec"
 	"time"
 
 	"github.com/caveat-gate/caveat/internal/adapter/mcp/playwright"
@@ -47,6 +48,10 @@ func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) (er
 		s.reply(s.fail(key, s.server.Err()))
 	}
 	p.paused.clear()
+	// A status past 127 stands for a signal, which may be the proxy's own.
+	if exit, ok := errors.AsType[*exec.ExitError](s.server.Err()); ok && exit.ExitCode() > 0 && exit.ExitCode() < 128 {
+		return s.server.Err()
+	}
 	return err
 }
 
