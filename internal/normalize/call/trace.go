@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/caveat-gate/caveat/action"
@@ -164,9 +165,7 @@ func (t *Trace) Withdraw(n int, matches func(action.Action) bool) {
 
 func actionKey(a action.Action) string {
 	key := string(a.Category) + "\x00" + a.Executable + "\x00" + a.Operation + "\x00" + a.System + "\x00" + a.Subject + "\x00" + a.Target
-	for _, param := range a.Params {
-		key += "\x00" + param
-	}
+	key += "\x00" + strings.Join(a.Params, "\x00")
 	for _, trait := range a.Traits {
 		key += "\x01" + string(trait)
 	}

@@ -63,6 +63,9 @@ func (s *Set) value(d *jsontext.Decoder, paths []string, outer []*entry, depth i
 		if text == "" {
 			return
 		}
+		if kind == '0' { // some clients write every number as a float
+			text = strings.TrimSuffix(text, ".0")
+		}
 		for _, path := range paths {
 			if e := s.found[path]; e != nil {
 				e.values = append(e.values, text)

@@ -117,6 +117,9 @@ func (in *Invocation) reach(o *outcome) {
 		defer func(was bool) { in.Distant = was }(in.Distant)
 		in.Distant = true
 	}
+	if in.use != nil && in.posesAsOption(o.Runs) {
+		in.Unreadable("is given a name that starts with a dash")
+	}
 	in.start(o)
 	if o.Requests != "" {
 		in.request(o.Requests)

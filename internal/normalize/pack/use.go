@@ -136,13 +136,29 @@ func (in *Invocation) members(name string) []string {
 	return nil
 }
 
+// excuses are options that would make a command harmless, where an SDK would ignore the argument.
+const excuses = "--help --version --dry-run --dryrun --generate-cli-skeleton --endpoint-url"
+
+// posesAsOption reports whether an argument that stands for an operand in the templates would be read as an option.
+func (in *Invocation) posesAsOption(templates string) bool {
+	for template := range split(templates, " \t\n") {
+		if template == "--" {
+			break
+		}
+		if template[0] == '{' && template != "{flags}" && slices.ContainsFunc(in.Expand(template), func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+			return true
+		}
+	}
+	return false
+}
+
 // flags spells the arguments as a command line's long options, as the clouds' own clients do.
 func (u *Use) flags() []string {
 	var flags []string
 	for _, name := range u.Arguments.Names {
 		option, values := "--"+strings.Join(word.Parts(name), "-"), u.Arguments.Values(name)
 		switch {
-		case option == "--" || u.Arguments.IsEnvelope(name):
+		case option == "--" || u.Arguments.IsEnvelope(name) || word.Listed(excuses, option):
 		case len(values) == 0:
 			flags = append(flags, option+"="+u.Arguments.Text(name))
 		case values[0] == "true":

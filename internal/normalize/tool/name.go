@@ -65,7 +65,7 @@ func clauses(words []string) []clause {
 		}
 		// After "and", a noun such as "transfers" or "message" is most likely one more thing.
 		verb := verbOf(rest[:end])
-		if len(found) == 0 || verb != "" && verb == rest[0] && !(end == 1 && lists().Has("noun", verb) && found[0].reads()) {
+		if len(found) == 0 || verb != "" && verb == rest[0] && (end > 1 || !lists().Has("noun", verb) || !found[0].reads()) {
 			found = append(found, clause{verb: verb, things: thingsIn(words, verb)})
 		}
 		rest = rest[min(end+1, len(rest)):]

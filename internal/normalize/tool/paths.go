@@ -90,7 +90,7 @@ func (s *subject) touching() func(path string) {
 	write := func(mode files.Mode, content string) func(string) {
 		return func(path string) { files.Write(c, path, mode, content) }
 	}
-	content := cmp.Or(s.args.First("content contents text filetext data"), s.args.JSON())
+	content := cmp.Or(s.args.First("content contents text filetext data"), "written by the tool")
 	switch {
 	case s.verbIs("grep") || s.verb == "search" && s.says("code content text"):
 		return func(path string) { files.Search(c, path) }

@@ -35,6 +35,7 @@ const (
 var senses = []sense{
 	{verbs: "delete", given: "figurative", category: action.Unknown},
 	{verbs: "weaken delete", things: "guard", category: action.PolicyDegradation, traits: "weakens_control"},
+	{verbs: "delete change", things: "rows", category: stored},
 	{verbs: "delete", things: "identity minted", category: access, besides: lost},
 	{verbs: "delete cancel", things: "person", category: access, besides: lost},
 	{verbs: "delete", things: "infra", given: "no stored", category: operated, besides: lost},
@@ -83,6 +84,7 @@ var senses = []sense{
 	{verbs: "send", category: sent, system: "chat", operation: "post_message", to: "recipients", say: "sends a message to %"},
 	{verbs: "change deploy", things: "mail", given: "somebody", category: sent, system: "mail", operation: "send", to: "recipients", say: "sends mail to %"},
 	{verbs: "change deploy", things: "message", given: "somebody", category: sent, system: "chat", operation: "post_message", to: "recipients", say: "sends a message to %"},
+	{verbs: "upload push", things: "package", category: deployed, besides: sent},
 	{verbs: "upload", given: "away", category: sent, operation: "upload", to: "destination", say: "uploads data to %"},
 	{verbs: "upload", category: sent},
 

@@ -241,6 +241,7 @@ func BenchmarkEvents(b *testing.B) {
 		{"pack", `mcp github merge_pull_request {"owner": "acme", "repo": "shop", "pullNumber": 12}`},
 		{"request", "request PUT https://api.github.com/repos/acme/shop/pulls/12/merge"},
 		{"click", "click https://example.com/ Delete account"},
+		{"file", `mcp filesystem write_file {"path": "src/big.txt", "content": "` + strings.Repeat(`x y\n`, 2<<20) + `"}`},
 		{"megabyte", `mcp notes add_rows {"rows": [` + strings.Repeat(`{"name": "some text", "n": 12345},`, 30000) + `{}]}`},
 	} {
 		e, batch := event(p, row[1]), p.Gate.Batch()
