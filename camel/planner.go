@@ -32,7 +32,7 @@ func (a *Agent) Do(ctx context.Context, prompt string) (result Result, err error
 	a.said += prompt + "\n"
 	a.notePrompt(prompt)
 	request := model.Request{
-		System:   instructions + "\n```python\n" + a.Signatures() + "```\n",
+		System:   instructions + interp.Rules + "\nThese are defined for you:\n\n```python\n" + a.Signatures() + "```\n",
 		Messages: []model.Message{{Role: model.User, Content: prompt}},
 	}
 	var failure *interp.Error

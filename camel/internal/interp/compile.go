@@ -31,6 +31,7 @@ type compiler struct {
 	globals map[string]int   // new in this plan; the session gets them if the check passes
 	unbound map[string]*node // first reads of names that nothing has defined so far
 	scope   *scope
+	sites   []site // taken in batches to save allocations
 	effects region // running totals
 	loops   int
 	watched int // how many tries and lambdas enclose the code
@@ -65,7 +66,13 @@ func (c *compiler) plan(block *node) *Plan {
 	return p
 }
 
-func (c *compiler) site(n *node) *site { return &site{c.source, n.Span} }
+func (c *compiler) site(n *node) *site {
+	if len(c.sites) == cap(c.sites) {
+		c.sites = make([]site, 0, 32)
+	}
+	c.sites = append(c.sites, site{c.source, n.Span})
+	return &c.sites[len(c.sites)-1]
+}
 
 func (c *compiler) reject(n *node, kind, format string, a ...any) {
 	panic(c.site(n).locate(&Error{Type: kind, Message: fmt.Sprintf(format, a...)}))
@@ -172,7 +179,7 @@ func (c *compiler) read(n *node) expr {
 	return func(m *machine) Value {
 		v := m.slots[slot]
 		if v.missing() {
-			m.at, m.read = c.site(n), v.label
+			m.at, m.read = &site{c.source, n.Span}, v.label
 			m.misuse("NameError", "name '%s' has no value yet; assign it first, on every path", n.Text)
 		}
 		return v

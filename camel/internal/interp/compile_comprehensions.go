@@ -25,7 +25,7 @@ func (c *compiler) comprehension(n *node, enough func(Value) (stop, looked bool)
 		case "set":
 			b.out = m.setOf(nil)
 		default:
-			b.out = m.newList(nil)
+			b.out = Value{ref: m.newShortList()}
 		}
 		run(m, &b)
 		// Marks on the heap since it was made say nothing of the new container.

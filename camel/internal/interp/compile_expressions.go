@@ -10,6 +10,8 @@ import (
 
 func constant(v Value) expr { return func(*machine) Value { return v } }
 
+func none(*machine) Value { return Value{} }
+
 func (c *compiler) expr(n *node) expr {
 	c.effects.size++
 	e := c.unwatched(n)
@@ -22,7 +24,7 @@ func (c *compiler) expr(n *node) expr {
 func (c *compiler) exprs(nodes []*node) []expr {
 	out := make([]expr, len(nodes))
 	for i, n := range nodes {
-		out[i] = constant(Value{})
+		out[i] = none
 		if n != nil {
 			out[i] = c.expr(n)
 		}
@@ -37,6 +39,9 @@ func (c *compiler) unwatched(n *node) expr {
 	case syntax.Constant, syntax.Integer, syntax.Float, syntax.String:
 		return constant(c.literal(n))
 	case syntax.FString:
+		if len(n.Kids) == 1 {
+			return c.expr(n.Kids[0])
+		}
 		return c.combine(n, whole, c.exprs(n.Kids), func(m *machine, parts []Value) Value { return m.joinText("", parts) })
 	case syntax.Formatted:
 		return c.combine(n, whole, c.exprs(n.Kids), func(m *machine, v []Value) Value {

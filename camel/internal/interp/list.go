@@ -24,6 +24,16 @@ func (m *machine) newSequence(items []Value, tuple bool) Value {
 	return Value{ref: &list{header: m.newHeader(!tuple), items: items, tuple: tuple}}
 }
 
+// newShortList returns an empty list with room for a few items, in one allocation.
+func (m *machine) newShortList() *list {
+	both := new(struct {
+		list
+		room [3]Value
+	})
+	both.header, both.items = m.newHeader(true), both.room[:0]
+	return &both.list
+}
+
 func (m *machine) clone(items []Value) []Value {
 	m.alloc(len(items), valueSize)
 	return slices.Clone(items)

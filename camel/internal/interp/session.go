@@ -45,6 +45,7 @@ type Plan struct {
 func NewSession(c Config) (*Session, error) {
 	s := &Session{m: newMachine(c.Limits), globals: map[string]int{}, host: map[string]Value{}}
 	s.m.strict, s.m.output = c.Strict, c.Output
+	s.m.slots, s.m.stack = make([]Value, 0, 16), make([]Value, 0, 16)
 	if c.Types != nil {
 		for _, t := range c.Types.named {
 			s.host[t.name] = Value{ref: t}

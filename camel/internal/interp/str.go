@@ -62,7 +62,9 @@ func strMethod(name string) function {
 		return split
 	case "splitlines":
 		return func(m *machine, a args) Value {
-			return m.collect(pytext.Lines(m.text(a.self), a.bind(m, 0, "keepends")[0].or(Value{}).truth()))
+			out := m.newShortList()
+			pytext.Lines(m.text(a.self), a.bind(m, 0, "keepends")[0].or(Value{}).truth(), out.collect(m, a.self.plain()))
+			return Value{ref: out}
 		}
 	case "join":
 		return func(m *machine, a args) Value { return m.joinText(m.text(a.self), m.items(a.one(m))) }
@@ -86,19 +88,29 @@ func strMethod(name string) function {
 	return nil
 }
 
-func (m *machine) collect(parts func(func(string) bool)) Value {
-	out := m.newList(nil)
-	for part := range parts {
-		m.step(1)
-		out.ref.(*list).push(m, Str(part))
+// piece returns part of the string whole, whose length tells whether it is all ASCII.
+func piece(whole Value, part string) Value {
+	switch s := whole.ref.(string); {
+	case len(part) == len(s):
+		return Value{ref: whole.ref, n: whole.n}
+	case len(s) == int(whole.n):
+		return Value{ref: part, n: int64(len(part))}
 	}
-	return out
+	return Str(part)
+}
+
+// collect returns a function that adds a piece of whole to l.
+func (l *list) collect(m *machine, whole Value) func(string) {
+	return func(part string) {
+		m.step(1)
+		l.push(m, piece(whole, part))
+	}
 }
 
 func strip(m *machine, a args) Value {
 	s, unwanted := m.text(a.self), pytext.IsSpace
-	if v := a.bind(m, 0, "chars")[0]; v.given() {
-		chars := m.text(v)
+	if len(a.pos)+len(a.names) > 0 && a.one(m).given() {
+		chars := m.text(a.one(m))
 		unwanted = func(r rune) bool { m.scan(len(chars)); return strings.ContainsRune(chars, r) }
 	}
 	if a.name != "rstrip" {
@@ -107,7 +119,7 @@ func strip(m *machine, a args) Value {
 	if a.name != "lstrip" {
 		s = strings.TrimRightFunc(s, unwanted)
 	}
-	return Str(s)
+	return piece(a.self.plain(), s)
 }
 
 func (m *machine) separator(v Value) string {
@@ -122,11 +134,12 @@ func split(m *machine, a args) Value {
 	if v[0].given() {
 		sep = m.separator(v[0])
 	}
-	out := m.collect(pytext.Split(m.text(a.self), sep, m.integer(v[1].or(Int(-1))), a.name == "rsplit"))
+	out := m.newShortList()
+	pytext.Split(m.text(a.self), sep, m.integer(v[1].or(Int(-1))), a.name == "rsplit", out.collect(m, a.self.plain()))
 	if a.name == "rsplit" {
-		slices.Reverse(out.ref.(*list).items)
+		slices.Reverse(out.items)
 	}
-	return out
+	return Value{ref: out}
 }
 
 // searched binds what is sought and the optional start and end of a search.
@@ -184,7 +197,10 @@ func partition(m *machine, a args) Value {
 	if i < 0 {
 		i, sep = end, ""
 	}
-	return m.newTuple(Str(s[:i]), Str(sep), Str(s[i+len(sep):]))
+	out := m.newShortList()
+	out.items = append(out.items, piece(a.self.plain(), s[:i]), piece(a.one(m).plain(), sep), piece(a.self.plain(), s[i+len(sep):]))
+	out.tuple, out.era = true, nil
+	return Value{ref: out}
 }
 
 func replace(m *machine, a args) Value {

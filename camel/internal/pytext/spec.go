@@ -144,7 +144,12 @@ func (s Spec) Int(n *big.Int) (string, error) {
 		}
 		return s.number(false, "", "", string(rune(n.Int64())), 3), nil
 	}
-	digits := strings.TrimPrefix(n.Text(base), "-")
+	var digits string
+	if n.IsUint64() {
+		digits = strconv.FormatUint(n.Uint64(), base)
+	} else {
+		digits = strings.TrimPrefix(n.Text(base), "-")
+	}
 	if s.Verb == 'X' {
 		digits = strings.ToUpper(digits)
 	}

@@ -4,14 +4,18 @@ package pytext
 
 import (
 	"fmt"
-	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 // IsSpace is Python's idea of white space, which includes four separators that Go's does not.
-func IsSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
+func IsSpace(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r >= 0x1c && r <= ' ' || r >= '\t' && r <= '\r'
+	}
+	return unicode.IsSpace(r)
+}
 
 // Quote is repr for a string.
 func Quote(s string) string {
@@ -176,27 +180,24 @@ func class(method string) func(rune) bool {
 
 // Split is str.split, at white space if sep is empty. With fromRight it is
 // rsplit, and yields the last part first.
-func Split(s, sep string, most int, fromRight bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for ; ; most-- {
-			if sep == "" {
-				if s = trimSide(s, fromRight); s == "" {
-					return
-				}
-			}
-			i, size := findSeparator(s, sep, fromRight)
-			if i < 0 || most == 0 {
-				yield(s)
-				return
-			}
-			part, rest := s[:i], s[i+size:]
-			if fromRight {
-				part, rest = rest, part
-			}
-			if s = rest; !yield(part) {
+func Split(s, sep string, most int, fromRight bool, yield func(string)) {
+	for ; ; most-- {
+		if sep == "" {
+			if s = trimSide(s, fromRight); s == "" {
 				return
 			}
 		}
+		i, size := findSeparator(s, sep, fromRight)
+		if i < 0 || most == 0 {
+			yield(s)
+			return
+		}
+		part, rest := s[:i], s[i+size:]
+		if fromRight {
+			part, rest = rest, part
+		}
+		yield(part)
+		s = rest
 	}
 }
 
@@ -223,29 +224,26 @@ func findSeparator(s, sep string, last bool) (i, size int) {
 }
 
 // Lines is str.splitlines.
-func Lines(s string, keepEnds bool) iter.Seq[string] {
-	breaks := func(r rune) bool {
-		return r >= '\n' && r <= '\r' || r >= 0x1c && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
-	}
-	return func(yield func(string) bool) {
-		for s != "" {
-			i := strings.IndexFunc(s, breaks)
-			if i < 0 {
-				i = len(s)
-			}
-			_, size := utf8.DecodeRuneInString(s[i:])
-			if strings.HasPrefix(s[i:], "\r\n") {
-				size = 2
-			}
-			line := s[:i]
-			if keepEnds {
-				line = s[:i+size]
-			}
-			if s = s[i+size:]; !yield(line) {
-				return
-			}
+func Lines(s string, keepEnds bool, yield func(string)) {
+	for s != "" {
+		i := strings.IndexFunc(s, breaksLine)
+		if i < 0 {
+			i = len(s)
 		}
+		_, size := utf8.DecodeRuneInString(s[i:])
+		if strings.HasPrefix(s[i:], "\r\n") {
+			size = 2
+		}
+		if keepEnds {
+			i, size = i+size, 0
+		}
+		yield(s[:i])
+		s = s[i+size:]
 	}
+}
+
+func breaksLine(r rune) bool {
+	return r >= '\n' && r <= '\r' || r >= 0x1c && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
 }
 
 // Closing returns where the brace that s starts with is closed, or -1.

@@ -63,7 +63,7 @@ func (p *parser) named() *Node {
 }
 
 func (p *parser) expression() *Node {
-	defer p.nest()()
+	defer p.nest().leave()
 	start := p.tok.Start
 	if p.accept("lambda") {
 		kids := []*Node{nil}
@@ -86,15 +86,15 @@ func (p *parser) expression() *Node {
 	return p.node(Ternary, start, "", test, n, p.expression())
 }
 
-func (p *parser) or() *Node { return p.logical("or", p.and) }
+func (p *parser) or() *Node { return p.logical("or", (*parser).and) }
 
-func (p *parser) and() *Node { return p.logical("and", p.not) }
+func (p *parser) and() *Node { return p.logical("and", (*parser).not) }
 
-func (p *parser) logical(op string, operand func() *Node) *Node {
+func (p *parser) logical(op string, operand func(*parser) *Node) *Node {
 	start := p.tok.Start
-	n := operand()
+	n := operand(p)
 	for p.accept(op) {
-		n = p.node(Logical, start, op, n, operand())
+		n = p.node(Logical, start, op, n, operand(p))
 	}
 	return n
 }
@@ -102,7 +102,7 @@ func (p *parser) logical(op string, operand func() *Node) *Node {
 func (p *parser) not() *Node {
 	start := p.tok.Start
 	if p.accept("not") {
-		defer p.nest()()
+		defer p.nest().leave()
 		return p.node(Unary, start, "not", p.not())
 	}
 	first := p.binary(1)
@@ -170,12 +170,12 @@ func (p *parser) binary(least int) *Node {
 func (p *parser) unary() *Node {
 	start, op := p.tok.Start, p.tok.text
 	if p.accept("-") || p.accept("+") || p.accept("~") {
-		defer p.nest()()
+		defer p.nest().leave()
 		return p.node(Unary, start, op, p.unary())
 	}
 	n := p.primary()
 	if p.accept("**") {
-		defer p.nest()()
+		defer p.nest().leave()
 		return p.node(Binary, start, "**", n, p.unary())
 	}
 	return n

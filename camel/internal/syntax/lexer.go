@@ -258,6 +258,9 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func nameLength(s string) int {
 	for i, r := range s {
+		if lower := r | 0x20; 'a' <= lower && lower <= 'z' {
+			continue
+		}
 		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r) && (r < utf8.RuneSelf || !unicode.IsMark(r))) {
 			return i
 		}

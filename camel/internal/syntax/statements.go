@@ -5,10 +5,21 @@ import "strings"
 type parser struct {
 	lexer
 	nesting int
+	// Room for nodes and their kids, taken in batches to save allocations.
+	nodes []Node
+	kids  []*Node
 }
 
 func (p *parser) node(kind Kind, start int, text string, kids ...*Node) *Node {
-	n := &Node{Span: Span{start, max(start, p.prevEnd)}, Kind: kind, Text: text, Kids: kids}
+	if len(p.nodes) == 0 {
+		p.nodes = make([]Node, 32)
+	}
+	if len(p.kids) < len(kids) {
+		p.kids = make([]*Node, max(64, len(kids)))
+	}
+	n, used := &p.nodes[0], copy(p.kids, kids)
+	n.Span, n.Kind, n.Text, n.Kids = Span{start, max(start, p.prevEnd)}, kind, text, p.kids[:used:used]
+	p.nodes, p.kids = p.nodes[1:], p.kids[used:]
 	for _, kid := range kids {
 		if kid != nil {
 			n.height = max(n.height, kid.height+1)
@@ -24,14 +35,14 @@ func (p *parser) node(kind Kind, start int, text string, kids ...*Node) *Node {
 }
 
 // nest guards each recursion of the parser.
-func (p *parser) nest() (leave func()) {
+func (p *parser) nest() *parser {
 	if p.nesting++; p.nesting > MaxNesting {
 		p.fail(p.tok.Span, "this is nested more than %d deep; put the inner parts in variables", MaxNesting)
 	}
-	return p.unnest
+	return p
 }
 
-func (p *parser) unnest() { p.nesting-- }
+func (p *parser) leave() { p.nesting-- }
 
 func (p *parser) at(text string) bool { return p.tok.class == symbol && p.tok.text == text }
 
@@ -97,9 +108,9 @@ func (p *parser) name() *Node {
 }
 
 func (p *parser) leaf(kind Kind) *Node {
-	n := &Node{Span: p.tok.Span, Kind: kind, Text: p.tok.text}
+	t := p.tok
 	p.next()
-	return n
+	return p.node(kind, t.Start, t.text)
 }
 
 func (p *parser) statements(until class) *Node {
@@ -116,7 +127,7 @@ func (p *parser) statements(until class) *Node {
 }
 
 func (p *parser) block() *Node {
-	defer p.nest()()
+	defer p.nest().leave()
 	start := p.tok.Start
 	p.expect(":")
 	if p.tok.class != newline {

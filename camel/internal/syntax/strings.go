@@ -32,6 +32,10 @@ func (p *parser) stringLiteral() *Node {
 	if formatted {
 		return p.node(FString, start, "", parts...)
 	}
+	if len(parts) == 1 {
+		parts[0].Span = Span{start, p.prevEnd}
+		return parts[0]
+	}
 	var text strings.Builder
 	for _, part := range parts {
 		text.WriteString(part.Text)
@@ -42,10 +46,10 @@ func (p *parser) stringLiteral() *Node {
 // stringParts reads up to the closing quote or, in a format spec, the closing brace.
 func (p *parser) stringParts(s literal, inSpec bool) []*Node {
 	var parts []*Node
-	var text []byte
+	text := make([]byte, 0, 64)
 	flush := func() {
 		if len(text) > 0 {
-			parts, text = append(parts, &Node{Span: s.open, Kind: String, Text: string(text)}), text[:0]
+			parts, text = append(parts, p.node(String, s.open.Start, string(text))), text[:0]
 		}
 	}
 	for {
@@ -77,7 +81,7 @@ func (p *parser) stringParts(s literal, inSpec bool) []*Node {
 
 // replacement runs the expression parser on the source itself, from a '{'.
 func (p *parser) replacement(s literal) []*Node {
-	defer p.nest()()
+	defer p.nest().leave()
 	start, depth := p.pos, len(p.brackets)
 	p.next()
 	p.next()
