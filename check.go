@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/secret"
@@ -28,6 +29,7 @@ func (g *Gate) Check(event Event) (v Verdict) {
 			v = refuse(v, fmt.Errorf("caveat failed while recording: %v", cause))
 		}
 	}()
+	defer g.wake()
 	if event.Nameless && g.ledger != nil {
 		event.ID = g.given(&event)
 	}
@@ -48,16 +50,25 @@ func (g *Gate) Check(event Event) (v Verdict) {
 }
 
 func (g *Gate) checkCall(event *Event) Verdict {
-	body := g.origin(event)
-	v := g.decide(*event, func() []workspace.Mark { return g.ledger().History(body.Session) })
+	v := g.decide(*event, func() []workspace.Mark { return g.ledger().History(g.label(event.Session)) })
 	v.underPlan(event.Plan)
+	return g.record(event, v, nil)
+}
+
+// record leaves a judged call's receipt. On an enrolled machine, heard is nil until the server has been asked.
+func (g *Gate) record(event *Event, judged Verdict, heard *ledger.Remote) Verdict {
+	v, body := judged, g.origin(event)
 	describe(body, &v)
 	if secretAt(v.workspace) >= 0 {
 		body.Workspace = g.digest(v.workspace)
 	}
 	call := governed(event, body, &v)
 	call.Tool, call.Tracker = g.toolCall(event), g.tracker(event, &v)
+	call.Remote = heard
 	written, err := g.ledger().Call(call)
+	if errors.Is(err, ledger.ErrUnheard) {
+		return g.record(event, judged, g.consult(v.base.Enrolment(), body))
+	}
 	v.Threat = threat.Status{Level: cmp.Or(body.Threat.Level, threat.Clean), Score: body.Threat.Score}
 	g.policies.Remember()
 	if !body.Decision.Proceeds() {
@@ -93,6 +104,8 @@ func (g *Gate) checkCall(event *Event) Verdict {
 			"Only they can change their answer, with " + g.ApproveCommand(v.Approval) + " in their own terminal."
 	case body.Authority == receipt.ByQuarantine:
 		v.Reason, v.Advice = body.Reason, "Nobody can approve it until a person ends the quarantine. Tell the user, and do not work around it."
+	case body.Quorum > 0 && heard != nil:
+		v.referToServer(request.ID(), heard)
 	case !body.Panel.IsZero():
 		v.Approval = request.ID()
 		v.Advice = strings.TrimSpace(fmt.Sprintf("%s It needs %d approvers. Ask the user to have each run %s in their own terminal, "+
@@ -106,8 +119,11 @@ func (g *Gate) checkCall(event *Event) Verdict {
 }
 
 // ApproveCommand spells the command with which a person approves a request. It names the state
-// directory unless it is the one that any terminal would find.
+// directory unless it is the one that any terminal would find. On an enrolled machine it names the page instead.
 func (g *Gate) ApproveCommand(id string) string {
+	if enrolment := fleet.Load(g.machine.GateDir); enrolment != nil {
+		return "the page " + enrolment.Link(id)
+	}
 	command := "caveat approve " + id
 	if dir := g.machine.GateDir; dir != filepath.Join(g.machine.Home, defaultDir) {
 		command += " --dir '" + strings.ReplaceAll(action.Printable(dir), "'", `'\''`) + "'"

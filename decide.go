@@ -53,7 +53,11 @@ type regime struct {
 
 // Batch reads the settings, and returns a batch that judges by them.
 func (g *Gate) Batch() *Batch {
-	b := &Batch{gate: g, facts: workspace.New(g.machine), packs: normalize.NewLibrary(filepath.Join(g.machine.GateDir, "packs"))}
+	base, packs := g.policies.Base(), filepath.Join(g.machine.GateDir, "packs")
+	if base.Enrolment() != nil {
+		packs = "" // a user's pack could describe a program out of the organisation's rules
+	}
+	b := &Batch{gate: g, facts: workspace.New(g.machine), packs: normalize.NewLibrary(packs)}
 	g.judge.Lock()
 	if g.judge.packs != nil && g.judge.packs.Version() == b.packs.Version() {
 		b.packs = g.judge.packs
@@ -61,7 +65,7 @@ func (g *Gate) Batch() *Batch {
 	g.judge.packs = b.packs
 	g.judge.Unlock()
 
-	b.base, b.regimes = g.policies.Base(), map[string]regime{}
+	b.base, b.regimes = base, map[string]regime{}
 	return b
 }
 
@@ -69,7 +73,7 @@ func (g *Gate) Batch() *Batch {
 func (b *Batch) regime(root string) regime {
 	r, known := b.regimes[root]
 	if !known {
-		if r.Policy = b.base; root != "" {
+		if r.Policy = b.base; root != "" && !b.facts.Blind {
 			r.Policy = b.gate.policies.In(b.base, root)
 		}
 		sum := sha256.Sum256([]byte(r.Digest + "\x00" + b.packs.Version()))
@@ -100,7 +104,9 @@ func (b *Batch) decide(event Event, history func() []workspace.Mark) (v Verdict)
 	if event.Fault != "" {
 		return b.fault(event, errors.New(event.Fault))
 	}
-	if !filepath.IsAbs(event.Cwd) {
+	if !filepath.IsAbs(event.Cwd) && b.facts.Blind {
+		event.Cwd = filepath.Join(b.facts.Home, "work", event.Cwd)
+	} else if !filepath.IsAbs(event.Cwd) {
 		cwd, err := filepath.Abs(event.Cwd)
 		if err != nil {
 			return b.fault(event, fmt.Errorf("it has no cwd, and caveat's own is unknown: %w", err))

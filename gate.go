@@ -35,6 +35,11 @@ type Options struct {
 	Candidate string
 	// ReadOnly makes a gate that creates and changes nothing, for [Gate.Explain] alone.
 	ReadOnly bool
+	// Connect returns the way to the server with which a state directory may be enrolled. Without it an
+	// enrolled machine's policy still holds, and its gated acts wait.
+	Connect func(dir string) Server
+	// Blind makes a gate for events from another machine. It judges them without this one's files or environment.
+	Blind bool
 }
 
 // A Gate judges events. It is safe for concurrent use, by goroutines and by processes.
@@ -46,6 +51,7 @@ type Gate struct {
 	keys func() (*keys.Keys, error)
 	// ledger is nil in a gate that is read-only.
 	ledger func() *ledger.Ledger
+	server Server
 }
 
 // Open returns a gate. A broken configuration is no error here: the gate then refuses all
@@ -62,6 +68,9 @@ func Open(options Options) (*Gate, error) {
 	g := &Gate{machine: machine, policies: policy.Loader{
 		Organisation: policy.OrganisationDir, User: filepath.Clean(cmp.Or(options.Candidate, machine.GateDir)), State: machine.GateDir, Home: machine.Home,
 	}}
+	if options.Connect != nil {
+		g.server = options.Connect(machine.GateDir)
+	}
 	g.keys = sync.OnceValues(func() (*keys.Keys, error) {
 		loaded, err := load(machine.GateDir)
 		if err != nil {
@@ -87,6 +96,9 @@ func locate(options Options) (workspace.Machine, error) {
 	dir, dirErr := filepath.Abs(cmp.Or(options.Dir, os.Getenv("CAVEAT_HOME"), filepath.Join(home, defaultDir)))
 	if err := cmp.Or(homeErr, dirErr); err != nil {
 		return workspace.Machine{}, fmt.Errorf("finding the home and state directories: %w", err)
+	}
+	if options.Blind {
+		return workspace.Machine{Home: home, GateDir: dir, Blind: true, Getenv: func(string) (string, bool) { return "", false }}, nil
 	}
 	// Without /proc the executable is unknown, and is then guarded only by its name.
 	binary, _ := os.Executable()

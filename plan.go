@@ -17,7 +17,7 @@ func (v *Verdict) underPlan(plan *action.PlanRuling) {
 		return
 	}
 	if plan.Decision.Proceeds() {
-		if v.waived = !v.Decision.Proceeds(); v.waived {
+		if v.waived = !v.Decision.Proceeds() && v.base.Enrolment() == nil; v.waived {
 			// It reaches the ledger as a question, so that a quarantine still stops it.
 			v.Decision, v.Reason, v.Advice = action.Ask, strings.TrimSuffix(v.Reason, neverAsks), ""
 		}

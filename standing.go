@@ -19,7 +19,7 @@ func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	call.Unasked = v.neverAsk != ""
 	base := v.base
 	call.Terms = func() receipt.Terms { return termsOf(base) }
-	call.Budget = v.budget
+	call.Budget, body.Quorum = v.budget, 0
 	if base != nil && (base.Assured() || v.Posture == config.ExternalAssurance) {
 		call.Assurance = base.Attest().Interval()
 	}
@@ -32,7 +32,9 @@ func governed(event *Event, body *receipt.Body, v *Verdict) ledger.Call {
 	call.Pausable = v.Approvers < 2 && !v.managed && !slices.ContainsFunc(v.Act.Actions, func(each action.Action) bool {
 		return each.Has(action.OwnGate) || each.Has(action.Catastrophic)
 	})
-	if v.Decision == action.Ask && v.Approvers > 1 && !v.waived {
+	if v.Decision == action.Ask && base.Enrolment() != nil {
+		body.Quorum, call.HostAsks = v.Approvers, false
+	} else if v.Decision == action.Ask && v.Approvers > 1 && !v.waived {
 		body.Panel, call.HostAsks = receipt.NewPanel(v.Approvers, v.approvers, event.Actor), false
 	}
 	if call.HostAsks && body.Decision == action.Ask && len(event.Occasion) <= maxOccasion {

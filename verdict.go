@@ -2,6 +2,7 @@ package caveat
 
 import (
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/workspace"
 	"github.com/caveat-gate/caveat/threat"
@@ -36,6 +37,8 @@ type Verdict struct {
 
 	// Approval is the id with which a person can approve the act, when Check asks.
 	Approval string
+	// Link is the page on which people answer the request, where the machine is enrolled.
+	Link string
 	// Receipt is the id of the receipt that Check left.
 	Receipt string
 	// Err is the gate's own fault, or the event's, if there was one. The act may then not proceed.
@@ -70,6 +73,8 @@ type Verdict struct {
 	approvers []string
 	// budget is what the act would spend under the wallet's caps.
 	budget policy.Budget
+	// claim is how a request was put to an enrolled machine's server.
+	claim fleet.Claim
 	// marks are what the act adds to its session's history if it runs.
 	marks []workspace.Mark
 }

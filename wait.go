@@ -23,7 +23,7 @@ func (g *Gate) Wait(ctx context.Context, event Event, held func(*Verdict)) Verdi
 			told = v.Approval
 			held(&v)
 		}
-		for waiting := true; waiting; waiting = g.ledger().Pending(v.Approval) {
+		for waiting := true; waiting; waiting = g.ledger().Pending(v.Approval) && !g.answeredOnServer(&v) {
 			select {
 			case <-ctx.Done():
 				return v

@@ -36,6 +36,7 @@ type Sighting struct {
 // Witness puts calls that have already happened on record as observed, and matches each to the receipt
 // that let it through. A sighting has Err set and no Receipt if it could not be recorded.
 func (g *Gate) Witness(spans []Span) []Sighting {
+	defer g.wake()
 	sightings, seen, batch := make([]Sighting, len(spans)), make([]ledger.Sighting, len(spans)), g.Batch()
 	for i := range spans {
 		sightings[i].Verdict = batch.Explain(spans[i].Event)

@@ -119,6 +119,11 @@ type Body struct {
 	// Panel is set in a call under dual control, and Signatures in the answers to it.
 	Panel      Panel       `json:"panel,omitzero"`
 	Signatures []Signature `json:"signatures,omitempty"`
+	// Quorum is set in a call that only a server can release, and Server in the answers that came from there.
+	Quorum int    `json:"quorum,omitzero"`
+	Server string `json:"server,omitzero"`
+	// Machine, in a server's own log, names the log to which Request and About refer.
+	Machine string `json:"machine,omitzero"`
 
 	Approver    string    `json:"approver,omitzero"`
 	Expires     time.Time `json:"expires,omitzero"`

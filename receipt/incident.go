@@ -17,6 +17,9 @@ const (
 	Degradation = "adapter_degradation"
 	// AttestationFailure is a signer or an anchor that failed.
 	AttestationFailure = "attestation_failure"
+	// Rewritten is a machine's log that contradicts what its server holds, and Rollback its return to an older policy.
+	Rewritten = "log_rewritten"
+	Rollback  = "policy_rollback"
 )
 
 // Reportable lists the classes that a person can put on record.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/caveat-gate/caveat/internal/fleet/client"
 	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/review"
 	"github.com/caveat-gate/caveat/internal/sshkey"
@@ -21,6 +22,8 @@ func (a *app) atDesk(work func(desk review.Desk, cmd *cobra.Command, args []stri
 		if err != nil {
 			return err
 		}
+		// A denial or a redaction must reach an enrolled machine's server without waiting for the next hook.
+		defer client.New(gate.Dir()).Wake()
 		return work(review.Desk{
 			Agent:    sshkey.Agent(os.Getenv("SSH_AUTH_SOCK")),
 			Progress: cmd.ErrOrStderr(),

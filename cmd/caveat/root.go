@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/internal/fleet/client"
 	"github.com/caveat-gate/caveat/internal/review"
 )
 
@@ -23,6 +24,7 @@ func (a *app) define(flags *pflag.FlagSet) {
 
 // open returns the gate that --dir and --home name.
 func (a *app) open() (*caveat.Gate, error) {
+	a.options.Connect = client.Connect
 	return caveat.Open(a.options)
 }
 
@@ -80,6 +82,10 @@ Then caveat init turns it on.`,
 		a.agentCommand(),
 		a.runCommand(),
 		a.serveCommand(),
+		a.adminCommand(),
+		a.enrolCommand(),
+		a.syncCommand(),
+		a.unenrolCommand(),
 		a.mcpCommand(),
 		a.pinsCommand(),
 		a.gatewayCommand(),

@@ -63,7 +63,10 @@ func (k *Keys) hold(r ring) *Keys {
 }
 
 // Random returns keys that are kept nowhere.
-func Random() *Keys { return new(Keys).hold(seeded(newSeed())) }
+func Random() *Keys { return FromSeed(newSeed()) }
+
+// FromSeed returns the keys of a seed that is kept elsewhere.
+func FromSeed(seed []byte) *Keys { return new(Keys).hold(seeded(seed)) }
 
 // Load reads the keys of a state directory.
 func Load(dir string) (*Keys, error) {

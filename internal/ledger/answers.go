@@ -61,6 +61,9 @@ func notOpen(id string) error {
 // Approve grants a lease on a request, and returns when it expires. With nextSession, any one
 // session of the same actor in the same workspace may spend it.
 func (l *Ledger) Approve(request store.Record, nextSession bool) (time.Time, error) {
+	if err := l.ApprovesHere(request.ID()); err != nil {
+		return time.Time{}, err
+	}
 	if !request.Says.Panel.IsZero() {
 		return time.Time{}, fmt.Errorf("request %s is under dual control, so its approvers must sign it", request.ID())
 	}

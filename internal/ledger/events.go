@@ -22,6 +22,8 @@ type Call struct {
 	Waived bool
 	// Budget is what the act would spend under the wallet's caps.
 	Budget policy.Budget
+	// Remote is what the server has said, once it has been asked. See [ErrUnheard].
+	Remote *Remote
 	// BasePolicy digests the policy that holds outside any repository.
 	BasePolicy string
 	// Terms outlines that policy. It is called only when the policy is new.
@@ -106,7 +108,10 @@ func (l *Ledger) govern(tx *store.Tx, call *Call) error {
 		call.Decision, call.Authority, call.Held = action.Warn, receipt.ByPlan, nil
 		return nil
 	}
-	entry := l.leases.Find(&tx.Log, call.Body)
+	entry, err := l.find(tx, call)
+	if err != nil {
+		return err
+	}
 	if followEntry(&tx.Log, call.Body, entry) {
 		return nil
 	}

@@ -32,7 +32,7 @@ func (l *Ledger) Export(output io.Writer, extract Extract) (done Exported, err e
 		return done, err
 	}
 	err = l.store.Read(func(log *store.Log) (err error) {
-		header, key := receipt.Header{Key: l.firstKey(log)}, l.Key()
+		header, key := receipt.Header{Key: l.FirstKey(log)}, l.Key()
 		var chosen *choice
 		if extract.Selection != (receipt.Selection{}) {
 			header.Selection = &extract.Selection

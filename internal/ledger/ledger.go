@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"time"
 
@@ -70,7 +71,9 @@ func (l *Ledger) record(write func(*store.Tx) (store.Record, error)) (written st
 		})
 	}
 	if err != nil {
-		l.store.NoteGap()
+		if !errors.Is(err, ErrUnheard) {
+			l.store.NoteGap()
+		}
 		return store.Record{}, err
 	}
 	// A prompt holds up no tool call. Runtimes that send none pay once in a long while.

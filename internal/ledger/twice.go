@@ -105,7 +105,7 @@ func (l *Ledger) answerRelayed(tx *store.Tx, call *Call, entry *lease.Entry) (bo
 		return false, nil
 	}
 	pending := entry != nil && entry.State == lease.Pending
-	if pending && entry.Request.ID() == call.Tool.Event.Relay.Confirmed && call.Panel.IsZero() {
+	if pending && entry.Request.ID() == call.Tool.Event.Relay.Confirmed && call.Panel.IsZero() && call.Quorum == 0 {
 		approval := &receipt.Body{Request: entry.Request.Ref, Session: call.Session, Approver: receipt.ClientApprover, Expires: expiry(lease.Life)}
 		_, err := tx.Append(receipt.Approval, approval)
 		applyEntry(call.Body, l.leases.Find(&tx.Log, call.Body))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/caveat-gate/caveat/internal/config"
 	"github.com/caveat-gate/caveat/internal/disk"
+	"github.com/caveat-gate/caveat/internal/fleet"
 )
 
 // The places of the layers. The user's is the state directory.
@@ -54,6 +55,8 @@ type Layer struct {
 	unreadable error
 	// fresh says that the rules were validated just now, and passed.
 	fresh bool
+	// enrolment is set in the layer that a server has signed.
+	enrolment *fleet.Enrolment
 }
 
 // Files yields the path and the text of each of the layer's files.
@@ -81,9 +84,17 @@ func (l *Layer) Permits() (count int) {
 // readLayer reads and digests a layer's files. It returns nil if there are none.
 func readLayer(rank Rank, dir string) *Layer {
 	l := &Layer{Rank: rank, Dir: dir}
+	if l.take(l.paths(), l.read); len(l.files) == 0 && l.unreadable == nil {
+		return nil
+	}
+	return l
+}
+
+// take gives a layer its files, and digests them.
+func (l *Layer) take(paths []string, read func(path string, room int64) ([]byte, error)) {
 	room, ends := int64(config.MaxSize), 0
-	for _, path := range l.paths() {
-		text, err := l.read(path, room)
+	for _, path := range paths {
+		text, err := read(path, room)
 		if room -= int64(len(text)); err == nil {
 			l.files = append(l.files, &file{path: path, text: strings.TrimPrefix(string(text), "\uFEFF")})
 			ends += max(bytes.Count(text, []byte(";")), bytes.Count(text, []byte("}")))
@@ -92,10 +103,7 @@ func readLayer(rank Rank, dir string) *Layer {
 	}
 	if ends > maxRules {
 		l.files = nil
-		l.note(dir, fmt.Errorf("%s: a layer may hold %d rules", dir, maxRules))
-	}
-	if len(l.files) == 0 && l.unreadable == nil {
-		return nil
+		l.note(l.Dir, fmt.Errorf("%s: a layer may hold %d rules", l.Dir, maxRules))
 	}
 	hash := sha256.New()
 	for _, f := range l.files {
@@ -106,7 +114,6 @@ func readLayer(rank Rank, dir string) *Layer {
 		hash.Write([]byte(l.unreadable.Error()))
 	}
 	l.Digest = hex.EncodeToString(hash.Sum(nil))
-	return l
 }
 
 func (l *Layer) paths() []string {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/caveat-gate/caveat/internal/disk"
+	"github.com/caveat-gate/caveat/internal/fleet"
 )
 
 // The folders that a loader keeps in the state directory.
@@ -32,6 +33,9 @@ type Loader struct {
 // Base reads the policy that holds outside any repository.
 func (l *Loader) Base() *Policy {
 	var layers []*Layer
+	if enrolment := fleet.Load(l.State); enrolment != nil {
+		layers = append(layers, l.compiled(issuedLayer(enrolment)))
+	}
 	for rank, dir := range []string{Organisation: l.Organisation, User: l.User} {
 		if layer := l.layer(Rank(rank), dir); layer != nil {
 			layers = append(layers, layer)
@@ -69,9 +73,14 @@ func (l *Loader) layer(rank Rank, dir string) *Layer {
 	if layer == nil {
 		return nil
 	}
+	return l.compiled(layer)
+}
+
+func (l *Loader) compiled(layer *Layer) *Layer {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if known := l.layers[dir]; known != nil && known.Digest == layer.Digest && known.Rank == rank {
+	if known := l.layers[layer.Dir]; known != nil && known.Digest == layer.Digest && known.Rank == layer.Rank &&
+		(known.enrolment == nil || known.enrolment.Policy.Signature == layer.enrolment.Policy.Signature) {
 		return known
 	}
 	layer.compile(func() bool {
@@ -81,7 +90,7 @@ func (l *Loader) layer(rank Rank, dir string) *Layer {
 	if l.layers == nil {
 		l.layers = map[string]*Layer{}
 	}
-	l.layers[dir] = layer
+	l.layers[layer.Dir] = layer
 	return layer
 }
 

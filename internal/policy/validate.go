@@ -212,8 +212,8 @@ func (p *Policy) Check() error {
 			dual = l.Settings.Where("posture")
 		}
 	}
-	// A broken file may name approvers that were not read.
-	if dual != "" && len(p.Approvers) < 2 && len(p.faults) == 0 && p.neverAsk == nil {
+	// A broken file may name approvers that were not read, and a server has its own.
+	if dual != "" && len(p.Approvers) < 2 && p.Enrolment() == nil && len(p.faults) == 0 && p.neverAsk == nil {
 		faults = append(faults, fmt.Errorf("%s: this needs two approvers and the settings name %d, so such acts can never be approved; "+
 			"add SSH public keys to approvers in %s", dual, len(p.Approvers), config.FileName))
 	}

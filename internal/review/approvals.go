@@ -74,6 +74,9 @@ func (d Desk) Approve(id string, nextSession bool, in io.Reader) error {
 	if err != nil {
 		return err
 	}
+	if err := d.Ledger.ApprovesHere(entry.Request.ID()); err != nil {
+		return err
+	}
 	call, p := entry.Request.Says, newPage(d.Out)
 	var who approver
 	if !call.Panel.IsZero() {

@@ -83,7 +83,11 @@ func (s *Server) turnAway(r *http.Request) *failure {
 	if !s.strangerMay(r) {
 		return fail(http.StatusTooManyRequests, "too many requests without a credential have come from this address")
 	}
-	return fail(http.StatusUnauthorized, "sign in, or send a token that is not revoked as Authorization: Bearer TOKEN")
+	refusal := fail(http.StatusUnauthorized, "sign in, or send a token that is not revoked as Authorization: Bearer TOKEN")
+	if s.Provider != nil {
+		refusal.SignIn = "/signin"
+	}
+	return refusal
 }
 
 // strangerMay counts a request from someone unknown against their address.
@@ -125,6 +129,9 @@ type me struct {
 
 func (s *Server) me(c *call) (any, error) {
 	answer := me{Name: c.who.Name, Role: c.who.role, Permissions: c.who.permissions(), Mode: "local"}
+	if _, team := s.Store.(archive.Team); team {
+		answer.Mode = "team"
+	}
 	if c.who.Kind == archive.ForSignIn {
 		answer.Name = c.who.Person.Name()
 	}

@@ -32,6 +32,3 @@ func (s *Server) console() http.Handler {
 	})
 	return mux
 }
-
-// ApprovalPath is the console's page for the request with that id.
-func ApprovalPath(id string) string { return "/#/approvals/" + id }

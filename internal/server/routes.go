@@ -104,7 +104,7 @@ func (s *Server) listRoutes() []route {
 		},
 		{method: "DELETE", path: "/credentials/{name}", summary: "Revoke a credential", need: mayAdminister, out: done{}, handle: s.revoke},
 	}
-	return routes
+	return append(routes, s.teamRoutes()...)
 }
 
 func paged(params ...param) []param {

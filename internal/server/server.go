@@ -23,8 +23,10 @@ import (
 type Config struct {
 	Store archive.Store
 	// URL is where people reach the server: a scheme and a host.
-	URL     *url.URL
-	Webhook Webhook
+	URL *url.URL
+	// Provider signs people in. Without one, a link does.
+	Provider *Provider
+	Webhook  Webhook
 	// Console holds the static files served at /, with index.html at its root. They need no sign-in, so they hold no data.
 	Console fs.FS
 	// Log receives a line for each failure that is the server's own.
@@ -62,6 +64,7 @@ func (s *Server) Handler() http.Handler {
 	}}))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /signin", s.signIn)
+	mux.HandleFunc("GET "+CallbackPath, s.returnFromProvider)
 	mux.Handle("/", s.console())
 	return secured(listen.Guard(http.NewCrossOriginProtection().Handler(mux), strings.ToLower(s.URL.Hostname())))
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/caveat-gate/caveat/internal/adapter/stream"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/gatetest"
 	"github.com/caveat-gate/caveat/internal/server/archive"
 	"github.com/caveat-gate/caveat/internal/server/archive/archivetest"
@@ -320,7 +321,7 @@ func TestWebhookIsSignedAndKeepsTextAsText(t *testing.T) {
 	for _, block := range parse[object](got.body)["blocks"].([]any) {
 		text := block.(object)["text"].(object)
 		words := text["text"].(string)
-		if ours := strings.Contains(words, "<"+s.URL.String()+ApprovalPath(id)+"|"); len(words) > 3000 || ours != (text["type"] == "mrkdwn") || !ours && strings.Contains(words, "<") {
+		if ours := strings.Contains(words, "<"+s.URL.String()+fleet.ApprovalPath(id)+"|"); len(words) > 3000 || ours != (text["type"] == "mrkdwn") || !ours && strings.Contains(words, "<") {
 			t.Errorf("a block is %v", text)
 		}
 	}

@@ -44,30 +44,37 @@ func (l *link) spend(token string) bool {
 }
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) {
+	if s.Provider != nil {
+		s.sendToProvider(w, r)
+		return
+	}
 	// A HEAD is something looking at the link, and not a person opening it.
 	if r.Method == http.MethodGet && s.link.spend(r.URL.Query().Get("token")) {
-		s.welcome(w, r, archive.Person{Subject: operator}, "/")
+		s.welcome(w, r, archive.Person{Subject: operator})
 		return
 	}
 	http.Error(w, "This sign-in link is used or too old. Press Enter where caveat serve runs, or start it again, for a new one.", s.turnAway(r).status)
 }
 
 func (s *Server) roleOf(person archive.Person) string {
-	if person.Subject == operator {
+	switch {
+	case s.Provider != nil:
+		return s.Provider.roleOf(person)
+	case person.Subject == operator:
 		return administrator
 	}
 	return ""
 }
 
-// welcome signs a person in, and sends them to a page of the console.
-func (s *Server) welcome(w http.ResponseWriter, r *http.Request, person archive.Person, page string) {
-	token := rand.Text()
+// welcome signs a person in, and sends them to the console.
+func (s *Server) welcome(w http.ResponseWriter, r *http.Request, person archive.Person) {
+	token, page := rand.Text(), "/"
 	credential := archive.Credential{
 		Name: "sign-in " + rand.Text(), Kind: archive.ForSignIn, Person: person, Created: time.Now(), Expires: time.Now().Add(signInLife),
 	}
 	// A browser sends a cookie to every port of its host, so an agent's own web server on this machine would get it.
 	// The proof goes only to this origin's pages. Other clients send no Sec-Fetch-Mode, and visit no such server.
-	if person.Subject == operator && r.Header.Get("Sec-Fetch-Mode") != "" {
+	if s.Provider == nil && r.Header.Get("Sec-Fetch-Mode") != "" {
 		credential.Proof = rand.Text()
 		page += "#proof=" + credential.Proof
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/server/archive"
 )
 
@@ -58,7 +59,7 @@ func NewWebhook(address, secret string) (Webhook, error) {
 func (s *Server) announce(ctx context.Context) {
 	// A failure of the store shows in every request, and the next round tries again.
 	_ = s.Store.Announce(ctx, func(request archive.Approval) error {
-		err, outcome := s.Webhook.send(ctx, request.ID, message(&request, s.URL.String()+ApprovalPath(request.ID))), "sent"
+		err, outcome := s.Webhook.send(ctx, request.ID, message(&request, s.URL.String()+fleet.ApprovalPath(request.ID))), "sent"
 		if err != nil {
 			outcome = "failed"
 			s.logf("announcing request %s: %v", request.ID, err)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -40,13 +41,20 @@ func (f Folder) Load(name string, value any) bool {
 }
 
 // Save replaces a file with the JSON of value, in one step. The caller holds the log's lock.
-func (f Folder) Save(name string, value any) error {
+func (f Folder) Save(name string, value any) error { return f.save(name, value, os.O_TRUNC) }
+
+// Keep is [Folder.Save] for a file that must outlast a power cut.
+func (f Folder) Keep(name string, value any) error {
+	return cmp.Or(f.save(name, value, os.O_TRUNC|os.O_SYNC), f.Sync())
+}
+
+func (f Folder) save(name string, value any, mode int) error {
 	content, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
 	const draft = ".draft"
-	if err := f.write(draft, os.O_TRUNC, content); err != nil {
+	if err := f.write(draft, mode, content); err != nil {
 		return err
 	}
 	return os.Rename(f.path(draft), f.path(name))

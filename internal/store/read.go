@@ -24,9 +24,6 @@ type Log struct {
 	end  int64
 }
 
-// Bytes returns the length of the log.
-func (l *Log) Bytes() int64 { return l.end }
-
 // Lines yields the lines from an offset on, as a bundle spells them.
 func (l *Log) Lines(offset int64) receipt.Lines {
 	return func(yield func([]byte, error) bool) {

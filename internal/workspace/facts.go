@@ -2,6 +2,7 @@
 package workspace
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,6 +27,8 @@ type Machine struct {
 	// Getenv reads the environment that the agent's commands probably inherit. A repository can set
 	// it, so it may tell what a command acts on, but never that a place is safe.
 	Getenv func(name string) (string, bool)
+	// Blind says that events come from another machine, so nothing on this disk is theirs.
+	Blind bool
 }
 
 // Facts is a view of the disk that reads each thing once. Make a new one to see changes.
@@ -61,7 +64,7 @@ func Memo[T any](f *Facts, kind, key string, compute func() T) T {
 // Lstat describes the path itself, or returns nil if it cannot be seen.
 func (f *Facts) Lstat(path string) fs.FileInfo {
 	info, ok := f.infos[path]
-	if !ok {
+	if !ok && !f.Blind {
 		info, _ = os.Lstat(path)
 		f.infos[path] = info
 	}
@@ -79,6 +82,9 @@ func (f *Facts) IsDir(path string) bool {
 
 // Read returns the text of a regular file of at most [MaxFile] bytes.
 func (f *Facts) Read(path string) (string, error) {
+	if f.Blind {
+		return "", errors.New("it is on another machine")
+	}
 	type result struct {
 		text string
 		err  error
@@ -167,6 +173,10 @@ func (f *Facts) Repo(path string) *gitrepo.Repo {
 
 // Root returns the workspace of a working directory: the work tree around it, or else itself.
 func (f *Facts) Root(cwd string) string {
+	if f.Blind {
+		// What is missing from a workspace is taken to be harmless to lose, and here everything is missing.
+		return "/nonexistent"
+	}
 	cwd = f.Resolve(cwd)
 	if repo := f.Repo(cwd); repo != nil {
 		return repo.Root

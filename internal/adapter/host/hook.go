@@ -171,7 +171,7 @@ func (h *Hook) answer(x *exchange) (string, error) {
 func (h *Hook) render(x *exchange, v *caveat.Verdict) string {
 	// The model reads why the act did not run and what to do instead, with any approval id.
 	refusal := strings.TrimSpace("caveat: " + v.Reason + " " + v.Advice)
-	asks := v.Decision == action.Ask && x.Asks && v.Approvers <= 1
+	asks := v.Decision == action.Ask && x.Asks && v.HostMayAsk()
 	switch {
 	case v.Notice() != "" && x.from.Note != nil:
 		return x.from.Note(action.Printable(v.Notice()))

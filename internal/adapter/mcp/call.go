@@ -90,7 +90,7 @@ func (c *conversation) admit(m *wire.Message, session string) step {
 	switch {
 	case verdict.Decision.Proceeds():
 		return c.pass(m, next)
-	case verdict.Decision == action.Ask && verdict.Approval != "" && verdict.Approvers < 2 && c.canAsk(m):
+	case verdict.Decision == action.Ask && verdict.Approval != "" && verdict.HostMayAsk() && c.canAsk(m):
 		return c.ask(m, next, &verdict)
 	}
 	return c.refuse(m, refusal(&verdict))

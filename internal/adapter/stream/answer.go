@@ -31,6 +31,7 @@ type answer struct {
 	Score       action.Score     `json:"score,omitzero"`
 	Threat      threat.Status    `json:"threat"`
 	Approval    string           `json:"approval,omitzero"`
+	Link        string           `json:"link,omitzero"`
 	acknowledgement
 }
 
@@ -66,7 +67,7 @@ func answerOf(v *caveat.Verdict) *answer {
 		Patterns: v.Patterns, Score: v.Score, Threat: v.Threat,
 		Actions: make([]summarized, len(v.Act.Actions)), Approval: v.Approval, acknowledgement: acknowledge(v),
 	}
-	a.RuleSource, a.Would = v.RuleSource(), v.Would
+	a.RuleSource, a.Would, a.Link = v.RuleSource(), v.Would, v.Link
 	if v.Posture != config.Gate {
 		a.Posture = v.Posture
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/lease"
 	"github.com/caveat-gate/caveat/receipt"
 )
@@ -54,6 +55,21 @@ type Store interface {
 	// Credentials lists all but sign-ins, newest first.
 	Credentials(context.Context, Paging) (Page[Credential], error)
 	Revoke(ctx context.Context, name string) error
+}
+
+// A Team is a store with which machines enrol. A machine is named by its credential.
+type Team interface {
+	Store
+	// Enrol binds a machine to its log's key. It can be repeated with the same key, and with no other.
+	Enrol(ctx context.Context, machine string, application fleet.Application) (fleet.Admission, error)
+	// Intake verifies a shipment and keeps each new receipt exactly once, with all its effects or none.
+	Intake(ctx context.Context, machine string, shipment fleet.Shipment) (fleet.Status, error)
+	// Claim spends a lease that fits. However many claims race for it, on however many replicas, one gets it.
+	Claim(ctx context.Context, machine string, claim fleet.Claim) (fleet.Ruling, error)
+
+	Policy(context.Context) (fleet.Policy, error)
+	// Publish checks and signs a new policy, on record.
+	Publish(ctx context.Context, files map[string]string, author string) (fleet.Policy, error)
 }
 
 // Paging asks for at most Limit items, after the one at Cursor. The zero Cursor is the start.
@@ -113,7 +129,7 @@ type Receipt struct {
 // A Machine is the owner of one log.
 type Machine struct {
 	Name          string    `json:"name"`
-	Key           string    `json:"key" doc:"The log's public key, in hex."`
+	Key           string    `json:"key" doc:"The public key that signs the log now, in hex."`
 	Checkpoint    string    `json:"checkpoint" doc:"SIZE:ROOT of what has been verified."`
 	Receipts      int64     `json:"receipts"`
 	Behind        int64     `json:"behind,omitzero" doc:"How many receipts of a local log are still being read."`

@@ -3,7 +3,10 @@ package archive
 import (
 	"bytes"
 	"crypto/ed25519"
+	"encoding/binary"
+	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,10 +17,33 @@ import (
 	"github.com/caveat-gate/caveat/receipt"
 )
 
-// A Log names whose receipts these are, and the key that must have signed them.
+// A Log names whose receipts these are, and the keys that must have signed them.
 type Log struct {
 	Machine string
-	Key     ed25519.PublicKey
+	// Keys is the first key and then, for each rotation, its index in 8 bytes and the key that signs after it.
+	Keys []byte
+}
+
+// KeyAt returns the key that signs the receipt with an index.
+func (l Log) KeyAt(index int64) ed25519.PublicKey {
+	const size = ed25519.PublicKeySize
+	end := len(l.Keys)
+	for end > size && index <= int64(binary.BigEndian.Uint64(l.Keys[end-size-8:])) {
+		end -= size + 8
+	}
+	return l.Keys[end-size : end]
+}
+
+// Follow takes up the key that an entry brings in, if it is a sound rotation of the latest key.
+func (l *Log) Follow(e *Entry) error {
+	if e.Err != nil || e.Kind != receipt.Rotation || !l.KeyAt(e.Index).Equal(l.KeyAt(math.MaxInt64)) {
+		return nil
+	}
+	next, err := receipt.Successor(e.Key, e.Receipt, e.Says)
+	if err == nil {
+		l.Keys = append(binary.BigEndian.AppendUint64(slices.Clone(l.Keys), uint64(e.Index)), next...)
+	}
+	return err
 }
 
 // An Entry is a line that has been checked by itself, with all that the stores index.
@@ -27,6 +53,8 @@ type Entry struct {
 	Says *receipt.Body
 	Line []byte
 	Err  error
+	// Key is the one that it was checked against.
+	Key ed25519.PublicKey
 
 	Machine string
 	// Terms are what a [Query] finds it by.
@@ -51,8 +79,13 @@ func (l Log) Read(line []byte) Entry {
 	return e
 }
 
-// ReadAll is [Log.Read] on every core.
+// ReadAll is [Log.Read] on every core. It follows the rotations among the lines, and leaves the caller's log as it is.
 func (l Log) ReadAll(lines [][]byte) []Entry {
+	for _, line := range lines {
+		if receipt.KindOf(line) == receipt.Rotation {
+			_ = l.Follow(new(l.check(line))) // the caller meets the same fault, in its place
+		}
+	}
 	entries, workers := make([]Entry, len(lines)), min(runtime.GOMAXPROCS(0), len(lines))
 	var group sync.WaitGroup
 	for first := range workers {
@@ -69,7 +102,8 @@ func (l Log) ReadAll(lines [][]byte) []Entry {
 func (l Log) check(line []byte) Entry {
 	e := Entry{Line: line, Machine: l.Machine}
 	if e.Receipt, e.Err = receipt.Parse(line); e.Err == nil {
-		e.Says, e.Err = e.Check(l.Key)
+		e.Key = l.KeyAt(e.Index)
+		e.Says, e.Err = e.Check(e.Key)
 	}
 	if e.Err != nil {
 		e.Says = new(receipt.Body)

@@ -21,6 +21,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/server"
 	"github.com/caveat-gate/caveat/internal/server/archive"
 	"github.com/caveat-gate/caveat/internal/server/archive/local"
+	"github.com/caveat-gate/caveat/internal/server/archive/postgres"
 )
 
 // Settings are the flags and variables of caveat serve.
@@ -28,6 +29,10 @@ type Settings struct {
 	Gate             caveat.Options
 	Listen, URL      string
 	Certificate, Key string
+
+	// Database makes it a team's server, and Provider is nil unless people sign in by OIDC.
+	Database string
+	Provider *server.Provider
 
 	CheckToken                string
 	WebhookURL, WebhookSecret string
@@ -39,14 +44,9 @@ func Serve(ctx context.Context, settings Settings, in, out *os.File, log io.Writ
 	if err != nil {
 		return err
 	}
-	config := server.Config{Webhook: webhook, Log: log}
-	if config.Store, err = openLocal(settings.Gate); err != nil {
+	config := server.Config{Provider: settings.Provider, Webhook: webhook, Log: log}
+	if err := settings.checkProvider(); err != nil {
 		return err
-	}
-	if settings.CheckToken != "" {
-		if err := server.AdoptCheckToken(ctx, config.Store, settings.CheckToken); err != nil {
-			return err
-		}
 	}
 	listener, err := settings.listen()
 	if err != nil {
@@ -56,10 +56,49 @@ func Serve(ctx context.Context, settings Settings, in, out *os.File, log io.Writ
 	if config.URL, err = settings.address(listener.Addr().(*net.TCPAddr), log); err != nil {
 		return err
 	}
+	if settings.Database == "" {
+		config.Store, err = openLocal(settings.Gate)
+	} else {
+		config.Store, err = openTeam(ctx, settings.Database, config.URL)
+	}
+	if err != nil {
+		return err
+	}
+	if team, is := config.Store.(*postgres.Store); is {
+		defer team.Close()
+	}
+	if settings.CheckToken != "" {
+		if err := server.AdoptCheckToken(ctx, config.Store, settings.CheckToken); err != nil {
+			return err
+		}
+	}
 	s := server.New(config)
-	offerLinks(s, in, out)
+	if settings.Provider == nil {
+		offerLinks(s, in, out)
+	} else {
+		fmt.Fprintf(out, "Listening on %s. People sign in at %s/signin\n", listener.Addr(), config.URL)
+	}
 	go s.Run(ctx)
 	return listen.Serve(ctx, listener, s.Handler())
+}
+
+func (s *Settings) checkProvider() error {
+	switch {
+	case s.Provider == nil:
+		return nil
+	case s.Database == "":
+		return errors.New("sign-in by OIDC and roles are for a team's server; add --database")
+	}
+	return s.Provider.Check()
+}
+
+func openTeam(ctx context.Context, database string, address *url.URL) (archive.Store, error) {
+	store, err := postgres.Open(ctx, database)
+	if err != nil {
+		return nil, err
+	}
+	store.URL = address.String()
+	return store, nil
 }
 
 func openLocal(options caveat.Options) (archive.Store, error) {

@@ -31,6 +31,7 @@ type Subject struct {
 func Run(t *testing.T, open func(*testing.T) Subject) {
 	for name, test := range map[string]func(*Subject){
 		"paging": paging, "search": search, "sessions": sessions, "totals": totals, "redaction": redaction, "hostile names": hostileNames,
+		"rotation": rotation,
 		"approval": approval, "denial": denial, "next session": nextSession, "announcing": announcing,
 		"credentials": credentials, "checking": checking,
 	} {
@@ -214,6 +215,21 @@ func redaction(s *Subject) {
 	s.expect("the totals", strings.Contains(fmt.Sprint(s.totals(targets)), "hunter2"), false)
 	s.expect("the sessions", len(Must(s.Sessions(s.t.Context(), where())).Items), 1)
 	s.expect("its request", s.states(), []string{})
+	s.expect("faults", Must(s.Gauges(s.t.Context())).Faulty, 0)
+}
+
+func rotation(s *Subject) {
+	records := Must(ledger.Open(s.Gate.Dir()))
+	s.run("s", "echo first")
+	for range 2 {
+		s.refused("rotating", errors.Join(records.Rotate(), records.Rotate()), nil)
+		s.run("s", "echo after")
+	}
+	var states []archive.Verification
+	for _, each := range Must(s.Receipts(s.t.Context(), where())).Items {
+		states = append(states, each.Verification)
+	}
+	s.expect("the receipts", states, slices.Repeat([]archive.Verification{archive.Verified}, 7))
 	s.expect("faults", Must(s.Gauges(s.t.Context())).Faulty, 0)
 }
 

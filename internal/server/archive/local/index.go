@@ -2,6 +2,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ const (
 
 // An index covers the log up to end. Bodies stay in the file.
 type index struct {
+	archive.Log
 	rows []row
 	// terms holds those of every row, one row after another.
 	terms  []archive.Term
@@ -111,7 +113,11 @@ func (s *Store) extend(log *store.Log) error {
 		if len(lines) == 0 {
 			break
 		}
-		entries := s.log.ReadAll(lines)
+		keys := x.Log
+		if len(x.rows) == 0 {
+			keys = archive.Log{Machine: Machine, Keys: s.ledger.FirstKey(log)}
+		}
+		entries := keys.ReadAll(lines)
 		for i := range entries {
 			// What the erased body said must leave the index too, and only reading afresh can tell what that was.
 			if e := &entries[i]; e.Err == nil && e.Kind == receipt.Redaction && e.Says.Erases.Index < known && !x.unexplained[e.Says.Erases.Index] {
@@ -119,6 +125,7 @@ func (s *Store) extend(log *store.Log) error {
 			}
 		}
 		s.mutex.Lock()
+		x.Log = keys
 		for i := range entries {
 			x.add(&entries[i], offsets[i])
 		}
@@ -141,7 +148,7 @@ func (x *index) add(e *archive.Entry, offset int64) {
 	x.rows = append(x.rows, row{offset: offset, when: e.When(), termsEnd: len(x.terms)})
 	x.rollup.Add(e, number+1, 1)
 
-	err := e.Err
+	err := cmp.Or(e.Err, x.Follow(e))
 	if x.broken == 0 {
 		// A body that was edited leaves the tree whole. A line that is not a receipt does not.
 		chained := err

@@ -23,7 +23,6 @@ type Store struct {
 	keyring
 	gate   *caveat.Gate
 	ledger *ledger.Ledger
-	log    archive.Log
 
 	// reading is held by whoever extends the index, and mutex guards the index itself.
 	reading sync.Mutex
@@ -40,7 +39,7 @@ func Open(gate *caveat.Gate) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{gate: gate, ledger: records, log: archive.Log{Machine: Machine, Key: records.Key()}, index: new(index)}, nil
+	return &Store{gate: gate, ledger: records, index: new(index)}, nil
 }
 
 // Ledger returns the records that the store serves.
@@ -55,7 +54,7 @@ func (s *Store) WithGate(_ context.Context, _ archive.Credential, use func(*cave
 func (s *Store) Machines(ctx context.Context, _ archive.Paging) (page archive.Page[archive.Machine], err error) {
 	err = s.view(ctx, func(x *index, log *store.Log) error {
 		page.Items = []archive.Machine{{
-			Name: Machine, Key: hex.EncodeToString(s.log.Key), Checkpoint: x.tree.Checkpoint().String(),
+			Name: Machine, Key: hex.EncodeToString(s.ledger.Key()), Checkpoint: x.tree.Checkpoint().String(),
 			Receipts: int64(len(x.rows)), Fault: x.faultIn(log),
 		}}
 		if x.end < log.End() {

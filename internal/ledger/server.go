@@ -1,0 +1,110 @@
+package ledger
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/caveat-gate/caveat/internal/fleet"
+	"github.com/caveat-gate/caveat/internal/lease"
+	"github.com/caveat-gate/caveat/internal/store"
+	"github.com/caveat-gate/caveat/receipt"
+)
+
+// A Remote is what an enrolled machine's server has said of a held call. Only its grants count there.
+type Remote struct {
+	URL   string
+	Claim fleet.Claim
+	// Answers are oldest first, and a grant among them has been spent on the server.
+	Answers []fleet.Answer
+	// Silence is why the server could grant nothing, if it could not.
+	Silence error
+}
+
+// ErrUnheard says that a call is not on record, because the server must be asked about it first. Whether a call
+// is held is known only under the lock, which must not wait for the network.
+var ErrUnheard = errors.New("the server has not been asked")
+
+// ApprovesHere fails on an enrolled machine, where a person at the terminal is not enough.
+func (l *Ledger) ApprovesHere(id string) error {
+	if e := fleet.Load(l.dir); e != nil && e.URL == "" {
+		return e.Err
+	} else if e != nil {
+		return fmt.Errorf("this machine is enrolled, so approvals are given on its server: %s", e.Link(id))
+	}
+	return nil
+}
+
+// findRemote puts the server's answers on record, and returns the entry that then answers the call.
+func (l *Ledger) findRemote(tx *store.Tx, call *Call) (*lease.Entry, error) {
+	var spent receipt.Ref
+	for _, answer := range call.Remote.Answers {
+		request, err := tx.Follow(answer.Request)
+		if err != nil || request.Erased() {
+			continue
+		}
+		// A denial given here may not have reached the server yet.
+		entry := l.leases.Of(&tx.Log, request)
+		if entry == nil || entry.State == lease.Denied && (!answer.Granted || entry.Since.After(answer.At)) {
+			continue
+		}
+		kind, life := receipt.Denial, lease.DenialLife
+		if answer.Granted {
+			kind, life, spent = receipt.Approval, lease.Life, answer.Request
+		}
+		_, err = tx.Append(kind, &receipt.Body{
+			Request: answer.Request, Session: request.Says.Session, Approver: answer.By, NextSession: answer.NextSession,
+			Expires: expiry(life), Server: call.Remote.URL,
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	entry := l.leases.Find(&tx.Log, call.Body)
+	if entry != nil && entry.State == lease.Granted && entry.Request.Ref != spent {
+		return nil, l.leases.Void(entry.Request)
+	}
+	return entry, nil
+}
+
+// find returns the entry that answers a held call, or nil.
+func (l *Ledger) find(tx *store.Tx, call *Call) (*lease.Entry, error) {
+	switch {
+	case call.Quorum == 0:
+		return l.leases.Find(&tx.Log, call.Body), nil
+	case call.Remote == nil:
+		return nil, ErrUnheard
+	}
+	return l.findRemote(tx, call)
+}
+
+// shipmentBytes is several hundred receipts, which a server verifies in a tenth of a second.
+const shipmentBytes = 1 << 20
+
+// Shipment returns the lines that follow the server's checkpoint. If the log does not reach that far it
+// returns its last line, which commits to all before it.
+func (l *Ledger) Shipment(held receipt.Checkpoint) (s fleet.Shipment, err error) {
+	var end, reached int64
+	read := func(log *store.Log) (err error) {
+		if log.End() == end {
+			return nil
+		}
+		from := held.Size
+		if log.Checkpoint.Size <= held.Size && log.Checkpoint != held {
+			from = log.Checkpoint.Size - 1
+		}
+		var offsets []int64
+		if s.Lines, offsets, err = log.Batch(log.From(from), shipmentBytes); err != nil {
+			return errors.Join(errors.New("the log cannot be read; run `caveat verify`"), err)
+		}
+		end, reached = log.End(), offsets[len(s.Lines)]
+		// A power cut must not take back a receipt that the server has, which would look like a rewritten log.
+		return log.Sync()
+	}
+	// Reading holds no lock, so a redaction may have erased a line meanwhile. It would have lengthened the log.
+	err = l.store.Read(read)
+	first := end
+	err = cmp.Or(err, l.store.Read(read))
+	s.From, s.Complete = held.Size, reached == end && end == first
+	return s, err
+}
