@@ -132,3 +132,20 @@ func Hold(t testing.TB, url, sql string) (release func()) {
 	world.Must(t, err)
 	return func() { connection.Close(t.Context()) }
 }
+
+// CPU returns the processor time that the cluster has used, as Linux counts it.
+func (p *Postgres) CPU() (used time.Duration) {
+	own := strconv.Itoa(p.process.Process.Pid)
+	children, _ := os.ReadFile("/proc/" + own + "/task/" + own + "/children")
+	for _, id := range append(strings.Fields(string(children)), own) {
+		stat, _ := os.ReadFile("/proc/" + id + "/stat")
+		// These are its own user and system time, and those of its children that have ended.
+		if fields := strings.Fields(string(stat)); len(fields) > 16 {
+			for _, field := range fields[13:17] {
+				ticks, _ := strconv.Atoi(field)
+				used += time.Duration(ticks) * 10 * time.Millisecond
+			}
+		}
+	}
+	return used
+}
