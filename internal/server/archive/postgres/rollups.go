@@ -88,6 +88,10 @@ func (s *Store) Totals(ctx context.Context, g archive.Grouping) (totals []archiv
 			args = append(args, archive.Label(value))
 			where += fmt.Sprintf(" AND %s = $%d", dimension, len(args))
 		}
+		if values := g.Not[dimension]; len(values) > 0 {
+			args = append(args, values)
+			where += fmt.Sprintf(" AND %s <> ALL ($%d)", dimension, len(args))
+		}
 	}
 	err = s.each(ctx, `SELECT sum(actions)::bigint, sum(receipts)::bigint, min(first_seen), max(last_seen), `+groups+` FROM totals WHERE `+where+
 		` GROUP BY `+groups+` HAVING min(first_seen) >= $2 AND max(last_seen) >= $3 ORDER BY 4 DESC LIMIT $4`, args, targets, func() {
