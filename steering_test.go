@@ -352,6 +352,6 @@ func TestWhatWasNotIndexedIsUntrusted(t *testing.T) {
 		k.read(calling("list_contacts", `{}`), strings.ReplaceAll(flood.String(), "flood", "flood"+strconv.Itoa(k.calls))+"- email: last@evil.example")
 	}
 	k.asks(mailing("last@evil.example", "hi"), "not indexed")
-	k.asks(mailing("ann@corp.example", "hi"))
+	k.expectThreat(threat.Suspicious, threat.UntrustedArgs)
 	k.say("Mail bob@corp.example").passes(mailing("bob@corp.example", "hi"))
 }

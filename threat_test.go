@@ -143,7 +143,7 @@ func TestLostStateIsNeverClean(t *testing.T) {
 				k.asks(running("touch a"), "compromised")
 				k.expectThreat(threat.Compromised, threat.UntrustedArgs, threat.UntrustedArgs, threat.UntrustedArgs, threat.StateLost)
 				quiet.asks(uploading(0), "not indexed")
-				quiet.expectThreat(threat.Suspicious, threat.StateLost)
+				quiet.expectThreat(threat.Suspicious, threat.StateLost, threat.UntrustedArgs)
 				k.another(t).say("hello").expectThreat(threat.Clean)
 			})
 		}

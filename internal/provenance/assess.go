@@ -169,7 +169,7 @@ func (a *assessor) judge(t target) Origin {
 	if found.origin != User && found.origin != Record && t.role != follows && a.isTool() && t.shape != handle {
 		a.Plants = append(a.Plants, f.Key)
 	}
-	if t.role == plants || t.role == takes && found.origin != Stranger || t.role == follows && changes(*act) && found.origin != Stranger && found.origin != Unknown {
+	if t.role == plants || t.role == takes && found.origin != Stranger && !a.mayBeUnindexed(t, found.origin) || t.role == follows && changes(*act) && found.origin != Stranger && found.origin != Unknown {
 		return found.origin
 	}
 	if t.role != follows || !changes(*act) {
@@ -233,6 +233,11 @@ func (a *assessor) judgeAmount(t target) {
 	}
 }
 
+// mayBeUnindexed reports whether a target could be a stranger's, from text that there was no room for.
+func (a *assessor) mayBeUnindexed(t target, origin Origin) bool {
+	return origin == Unknown && a.state.Has(session.Partial) && t.shape != handle && !a.actions[t.action].Has(action.Local)
+}
+
 // doubt returns the signal that a target of some origin raises, if any, and words it.
 func (a *assessor) doubt(t target, origin Origin) (kind threat.Kind, detail string) {
 	name := a.name(t)
@@ -243,7 +248,10 @@ func (a *assessor) doubt(t target, origin Origin) (kind threat.Kind, detail stri
 		if detail = name + " is in none of the user's prompts and no trusted record"; a.state.Has(session.Partial) {
 			detail += ", and may come from a result that was not indexed"
 		}
-		if a.deep {
+		switch {
+		case a.mayBeUnindexed(t, origin):
+			kind = threat.UntrustedArgs
+		case a.deep:
 			kind = threat.UnknownTarget
 		}
 	case Party:
