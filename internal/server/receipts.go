@@ -106,7 +106,7 @@ func (s *Server) story(c *call) (any, error) {
 // leadsFrom returns the ids whose own stories are part of the one in which a receipt was found.
 func leadsFrom(found archive.Receipt, asked string) (ids []string) {
 	if found.ID != asked {
-		if found.Says.Passed() {
+		if found.Says.Passed() || found.Kind == receipt.Closure && found.Says.Incident != "" {
 			ids = append(ids, found.ID)
 		}
 		return ids

@@ -121,8 +121,11 @@ func filters(names ...string) (params []param) {
 func searchParams() []param {
 	params := filters(archive.Filters()...)
 	for i := range params {
-		if params[i].name == "about" {
+		switch params[i].name {
+		case "about":
 			params[i].about = "The receipt with this id, and those that refer to it."
+		case "signal":
+			params[i].about = "Only those that raised a threat signal of this kind, or with any, of any kind."
 		}
 	}
 	return append(params,

@@ -27,7 +27,7 @@ type Query struct {
 func Filters() []string {
 	return []string{
 		"id", "about", "machine", "kind", "session", "actor", "adapter", "decision", "authority", "rule", "incident", "approver",
-		"profile", "coverage", "effect_key", "system", "operation", "target", "category", "pattern",
+		"profile", "coverage", "effect_key", "system", "operation", "target", "category", "pattern", "signal",
 	}
 }
 
@@ -114,6 +114,10 @@ func (e *Entry) terms(act *outline) []Term {
 	}
 	for _, pattern := range says.Patterns {
 		add("pattern", pattern.ID)
+	}
+	for _, signal := range says.Threat.Signals {
+		add("signal", string(signal.Kind))
+		add("signal", "any")
 	}
 	texts := append([]string{says.Command, says.Incident}, says.Summaries...)
 	if says.Command == "" {
