@@ -1,13 +1,18 @@
 package server
 
 import (
-	"fmt"
 	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/caveat-gate/caveat/internal/server/console"
 )
 
 // contentPolicy allows only the server's own files: no inline script or style, no eval, no outside host, and no framing.
+// With no trusted type to be had, the browser also refuses to parse any string as markup.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
-	"connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+	"connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
 func secured(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -21,14 +26,17 @@ func secured(next http.Handler) http.Handler {
 	})
 }
 
-// console serves [Config.Console], or else says where the API is.
-func (s *Server) console() http.Handler {
-	if s.Console != nil {
-		return http.FileServerFS(s.Console)
-	}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, "This is caveat's server. Once you are signed in, %s/openapi.json describes its API.\n", apiRoot)
+// consoleFiles needs no sign-in, since the files hold no data. A browser may keep them, but asks each
+// time whether they have changed, so it never mixes two versions.
+func consoleFiles() http.Handler {
+	files, version := http.FileServerFS(console.Files()), sync.OnceValue(console.Version)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/" && strings.HasSuffix(r.URL.Path, "/") {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Cache-Control", "no-cache")
+		w.Header().Set("ETag", `"`+version()+`"`)
+		files.ServeHTTP(w, r)
 	})
-	return mux
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"strings"
@@ -27,8 +26,6 @@ type Config struct {
 	// Provider signs people in. Without one, a link does.
 	Provider *Provider
 	Webhook  Webhook
-	// Console holds the static files served at /, with index.html at its root. They need no sign-in, so they hold no data.
-	Console fs.FS
 	// Log receives a line for each failure that is the server's own.
 	Log io.Writer
 }
@@ -65,7 +62,7 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /signin", s.signIn)
 	mux.HandleFunc("GET "+CallbackPath, s.returnFromProvider)
-	mux.Handle("/", s.console())
+	mux.Handle("/", consoleFiles())
 	return secured(listen.Guard(http.NewCrossOriginProtection().Handler(mux), strings.ToLower(s.URL.Hostname())))
 }
 

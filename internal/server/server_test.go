@@ -17,7 +17,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -171,7 +170,7 @@ func TestBrowsersCookieAloneCannotApprove(t *testing.T) {
 }
 
 func TestOtherSitesAreRefused(t *testing.T) {
-	s := newSite(t, Config{Console: fstest.MapFS{"index.html": {Data: []byte("<title>console</title>")}}})
+	s := newSite(t, Config{})
 	approve := "/approvals/" + s.hold("git push origin main") + "/approve"
 	for _, header := range [][]string{
 		{"Origin", "http://evil.example"}, {"Origin", "http://127.0.0.1:1"}, {"Origin", "null"},

@@ -1,0 +1,35 @@
+// Receipts as a story, in order.
+/** @import {Receipt} from "../types.js" */
+import { to } from "../address.js";
+import { h } from "../dom.js";
+import { at } from "../format.js";
+import { excerpt } from "../text.js";
+import { badge, threatBadge, toneOf, verdictOf, verification } from "./badges.js";
+import { code } from "./layout.js";
+import { rowLink } from "./list.js";
+import { signalText } from "./risk.js";
+import { describe, settledBy } from "./wording.js";
+
+/** A receipt in a line or two, as a link to all of it. @param {Receipt} receipt */
+export function summary(receipt) {
+  const body = receipt.body ?? {};
+  const says = describe(receipt);
+  const told = body.command && says !== body.command;
+  return [
+    rowLink(to("receipts", receipt.id), body.command ? code(excerpt(body.command)) : excerpt(says)),
+    h("p", { class: "muted" }, excerpt([told && says, !body.command && body.reason, settledBy(body), receipt.problem].filter(Boolean).join(" · "))),
+  ];
+}
+
+/** @param {Receipt} receipt @param {boolean} current */
+export function moment(receipt, current = false) {
+  const { level, score, signals = [] } = receipt.body?.threat ?? {};
+  const verdict = verdictOf(receipt);
+  return h("li", { class: toneOf(verdict), "aria-current": current && "true" },
+    h("span", { class: "muted" }, at(receipt.time)),
+    h("span", {}, badge(verdict)),
+    h("div", {},
+      summary(receipt),
+      receipt.verification !== "verified" && verification(receipt),
+      signals.map((signal) => h("p", { class: "signal" }, threatBadge(level, score), " ", signalText(signal)))));
+}
