@@ -86,9 +86,6 @@ refuses the machine or its log. Run it before a short-lived machine is thrown aw
 		Args: cobra.NoArgs,
 		RunE: a.atDesk(func(desk review.Desk, cmd *cobra.Command, _ []string) error {
 			dir := desk.Ledger.Dir()
-			if background {
-				return client.New(dir).Follow(cmd.Context(), os.NewFile(3, "lock"))
-			}
 			held, err := client.New(dir).Sync(cmd.Context(), desk.Ledger)
 			if e := fleet.Load(dir); err == nil && e != nil {
 				fmt.Fprintf(desk.Out, "%s holds %d receipts of %s, and has countersigned %s.\nThe policy is version %d.\n",
@@ -96,6 +93,14 @@ refuses the machine or its log. Run it before a short-lived machine is thrown aw
 			}
 			return err
 		}),
+	}
+	byHand := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !background {
+			return byHand(cmd, args)
+		}
+		// It stays away from the desk, which would start another as this one leaves.
+		return client.New(a.options.Dir).Follow(cmd.Context(), os.NewFile(3, "lock"))
 	}
 	cmd.Flags().BoolVar(&background, "background", false, "")
 	_ = cmd.Flags().MarkHidden("background") // the flag exists

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -172,6 +173,25 @@ func BenchmarkTeam(b *testing.B) {
 	world.Must(b, team.Exec(database, "SELECT pg_database_size(current_database())", &size))
 	fmt.Printf("the database holds %d bytes for each of %d receipts\n", size/w.made, must(records.Gauges(b.Context())).Receipts)
 	w.pages(b, records)
+}
+
+// BenchmarkEnrolledHook alternates whole hook processes on two machines, while one of them ships its receipts.
+func BenchmarkEnrolledHook(b *testing.B) {
+	site := team.Start(b, team.StartPostgres(b).NewDatabase(b))
+	worlds := [2]*world.World{world.New(b), world.New(b)}
+	site.Enrol(worlds[1], "laptop")
+	var times [2][]time.Duration
+	for b.Loop() {
+		for i, w := range worlds {
+			started := time.Now()
+			expect(b, "the answer", hook(w, fmt.Sprint(len(times[i])), "ls -la | head"), "")
+			times[i] = append(times[i], time.Since(started))
+		}
+	}
+	for i, name := range []string{"alone-µs", "enrolled-µs"} {
+		slices.Sort(times[i])
+		b.ReportMetric(float64(times[i][len(times[i])/2].Microseconds()), name)
+	}
 }
 
 // pages times the API over HTTP, and the totals from which a graph is drawn.

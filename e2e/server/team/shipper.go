@@ -20,4 +20,7 @@ func StopShipping(w *world.World) {
 	defer lock.Close()
 	world.Must(w.T, os.Remove(path))
 	Eventually(w.T, "the shipper has left", func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
+	if _, err := os.Stat(path); err == nil {
+		w.T.Error("another shipper has taken its place")
+	}
 }

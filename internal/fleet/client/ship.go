@@ -79,7 +79,7 @@ func (c *Client) Wake() {
 	// The child inherits the lock, so no second one starts meanwhile. It keeps neither the hook's pipes, for which
 	// a host waits, nor its environment, which a repository can set. If it cannot start, the next event tries again.
 	binary, _ := os.Executable()
-	shipper := exec.Command(binary, "sync", "--background", "--dir", c.dir, "--home", "/")
+	shipper := exec.Command(binary, "sync", "--background", "--dir", c.dir)
 	shipper.Dir, shipper.Env, shipper.ExtraFiles = "/", []string{}, []*os.File{lock}
 	shipper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if shipper.Start() == nil {
