@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,11 +52,22 @@ func TestOnePersonApprovesThroughTheirOwnServer(t *testing.T) {
 	}
 	approve := site + "/api/v1/approvals/" + check()["approval"].(string) + "/approve"
 	owner := &http.Client{Jar: must(cookiejar.New(nil))}
-	expect(t, "approving before signing in", statusOf(owner.Post(approve, "", nil)), 401) //nolint:bodyclose // statusOf does
-	expect(t, "signing in", statusOf(owner.Get(link)), 200)                               //nolint:bodyclose // statusOf does
-	expect(t, "approving", statusOf(owner.Post(approve, "", nil)), 200)                   //nolint:bodyclose // statusOf does
+	expect(t, "approving before signing in", statusOf(owner.Post(approve, "", nil)), 401)
+	expect(t, "signing in", statusOf(owner.Get(link)), 200)
+	expect(t, "approving", statusOf(owner.Post(approve, "", nil)), 200)
 	expect(t, "the retry", check()["decision"], any("allow"))
 	w.ExpectLog("call ask", "approval", "call allow lease")
+}
+
+func TestServeRefusesBeneathAnAgent(t *testing.T) {
+	// A shell under the host's name stands in for the host.
+	w := world.New(t)
+	host := filepath.Join(w.Home, "claude")
+	world.Must(t, os.WriteFile(host, must(os.ReadFile("/bin/bash")), 0o700))
+	const script = `"$1" hook claude <<< '{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "hello"}'; timeout 20 "$1" serve --listen 0; true`
+	if output := w.Run(host, "-c", script, "claude", w.Caveat); !strings.Contains(output, "beneath an agent") || strings.Contains(output, "signin") {
+		t.Errorf("it printed %s", output)
+	}
 }
 
 func TestEnrollingOverTLS(t *testing.T) {

@@ -162,7 +162,7 @@ func (team *Team) SignIn(name string) (*Caller, int) {
 	for _, form := range []url.Values{{"prompt": {"login"}, "login": {name}, "password": {"any"}}, {"prompt": {"consent"}}} {
 		world.Must(team.t, err)
 		response.Body.Close()
-		response, err = client.PostForm(response.Request.URL.String(), form) //nolint:bodyclose // by the next turn, or below
+		response, err = client.PostForm(response.Request.URL.String(), form)
 	}
 	world.Must(team.t, err)
 	response.Body.Close()
