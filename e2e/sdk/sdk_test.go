@@ -144,3 +144,26 @@ func TestStepGetsATerminalsInterruptOnce(t *testing.T) {
 		t.Fatalf("the terminal shows:\n%s", term)
 	}
 }
+
+func TestApprovalOfAStepIsBoundToWhatItIsPiped(t *testing.T) {
+	w := world.New(t)
+	step := func(input string) string {
+		cmd := w.Command(w.Caveat, "exec", "--", "sh", "-c", "git push -q origin main && cat")
+		cmd.Stdin = strings.NewReader(input)
+		output, _ := cmd.CombinedOutput()
+		return string(output)
+	}
+	inputs := []string{"one", "one\n", "two\n", "\x00a", "\x00b", ""}
+	approvals := map[string]bool{}
+	for _, input := range inputs {
+		approvals[heldAs(t, step(input))] = true
+	}
+	if len(approvals) != len(inputs) {
+		t.Fatalf("%d inputs have %d approvals", len(inputs), len(approvals))
+	}
+	w.Confirm("pushes", "approve", heldAs(t, step("\x00a")))
+	heldAs(t, step("\x00b"))
+	if got := step("\x00a"); got != "\x00a" {
+		t.Fatalf("the step printed %q", got)
+	}
+}

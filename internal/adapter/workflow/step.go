@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -39,9 +38,18 @@ type Step struct {
 // Run runs the step with this process's input and output if the gate lets it, and returns the status to exit with.
 func (s Step) Run(gate *caveat.Gate) int {
 	call := caveat.Event{Runtime: action.RuntimeShell, Adapter: "exec", Session: s.Session, Actor: s.Actor, ID: rand.Text(), Inherits: true}
-	var err error
-	if call.Command, err = spell(s.Args); err != nil {
+	words, err := spell(s.Args)
+	if err != nil {
 		call.Fault = err.Error()
+	}
+	in := standardInput()
+	// A step that needs no approval gets its pipe as it is, so it can stream.
+	if call.Command = words + in.redirect; in.redirect == unseen && !gate.Explain(call).Decision.Proceeds() {
+		if in, err = readAhead(os.Stdin, patience); err != nil {
+			say("the step did not run, because of its input: " + err.Error())
+			return NotRun
+		}
+		call.Command = words + in.redirect
 	}
 	waiting, cancel := context.WithTimeout(context.Background(), s.Wait)
 	defer cancel()
@@ -58,7 +66,7 @@ func (s Step) Run(gate *caveat.Gate) int {
 		say(notice)
 	}
 
-	status, signal, outcome := run(s.Args)
+	status, signal, outcome := run(s.Args, in.file)
 	closure := caveat.Event{Kind: action.KindResult, Adapter: call.Adapter, Session: s.Session, Actor: s.Actor, ID: call.ID, Outcome: outcome}
 	if err := gate.Check(closure).Err; err != nil {
 		say("the end of this step is not on record: " + err.Error())
@@ -76,21 +84,7 @@ func spell(args []string) (string, error) {
 			return "", err
 		}
 	}
-	return strings.Join(words, " ") + input(), nil
-}
-
-// input spells this process's standard input as a redirection, since a shell or a database client would run it.
-func input() string {
-	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&fs.ModeCharDevice != 0 {
-		return ""
-	}
-	if path, err := filepath.EvalSymlinks("/proc/self/fd/0"); err == nil {
-		if quoted, err := syntax.Quote(path, syntax.LangBash); err == nil {
-			return " < " + quoted
-		}
-	}
-	// To the gate, what comes from another descriptor is unknown.
-	return " <&3"
+	return strings.Join(words, " "), nil
 }
 
 func refusal(gate *caveat.Gate, v *caveat.Verdict) string {
@@ -102,12 +96,22 @@ func refusal(gate *caveat.Gate, v *caveat.Verdict) string {
 
 func say(text string) { fmt.Fprintln(os.Stderr, "caveat:", action.Printable(text)) }
 
+func whyNotStarted(program string, err error) string {
+	switch {
+	case errors.Is(err, syscall.ENOEXEC):
+		return program + " is no program; start a script with a line such as #!/bin/sh"
+	case errors.Is(err, exec.ErrNotFound) && strings.ContainsAny(program, " ="):
+		return err.Error() + "; for shell text, run caveat exec -- bash -c '...'"
+	}
+	return err.Error()
+}
+
 // run also returns the signal that ended the program, if one did.
-func run(args []string) (status int, signal syscall.Signal, outcome action.Outcome) {
+func run(args []string, in *os.File) (status int, signal syscall.Signal, outcome action.Outcome) {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, os.Stdout, os.Stderr
 	if err := runRelaying(cmd); cmd.ProcessState == nil {
-		say(err.Error())
+		say(whyNotStarted(args[0], err))
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return notFound, 0, action.NeverRan
 		}
