@@ -16,11 +16,19 @@ type Span struct {
 	Event
 	// TraceID and SpanID tell it from all others, so that one which is sent again counts once.
 	TraceID, SpanID string
+	// Layer is what reported the call. A receipt accounts for one span from each.
+	Layer Layer
 	// Start and End are now, if they are not set.
 	Start, End time.Time
 	// Receipt is the id of the receipt that the runtime says let the call through.
 	Receipt string
 }
+
+// A Layer is one of the places that may each report the same call.
+type Layer = ledger.Layer
+
+// The layers are the agent's framework, and the two ends of an MCP connection.
+const Framework, MCPClient, MCPServer = ledger.Framework, ledger.MCPClient, ledger.MCPServer
 
 // A Sighting is what the gate made of a span. Its decision is policy's, although nothing was stopped.
 type Sighting struct {
@@ -69,7 +77,7 @@ func (g *Gate) sighting(span *Span, v *Verdict) ledger.Sighting {
 	}
 	body.Began = cmp.Or(span.Start, time.Now()).UTC().Truncate(time.Millisecond)
 	if span.SpanID != "" {
-		body.Span = g.label(span.TraceID + "-" + span.SpanID)
+		body.Span = g.label(span.TraceID + "-" + span.SpanID) + span.Layer.Suffix()
 	}
 	return ledger.Sighting{
 		Body: body, Act: &v.Act, Ended: cmp.Or(span.End, body.Began), Claimed: span.Receipt,

@@ -55,6 +55,18 @@ func TestAReceiptAccountsForOneSpanOfItsOwnAct(t *testing.T) {
 	}
 }
 
+func TestEachLayerMayReportACallOnce(t *testing.T) {
+	c := newChecked(t)
+	merged := c.merged("")
+	for round, match := range []string{merged, ""} {
+		for i, layer := range []caveat.Layer{caveat.MCPServer, caveat.Framework, caveat.MCPClient} {
+			span := c.mergeSpan(strconv.Itoa(10*round+i), 12)
+			span.Layer = layer
+			c.sees(span, match)
+		}
+	}
+}
+
 func TestASpanThatIsSentAgainCountsOnce(t *testing.T) {
 	c := newChecked(t)
 	merged := c.merged("")

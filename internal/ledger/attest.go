@@ -24,7 +24,7 @@ func (o Order) name() string { return store.Name(o.Format, o.Receipt) }
 
 // A failure is an order that is to be tried again after a pause.
 type failure struct {
-	Order Order `json:"order"`
+	Order   Order `json:"order"`
 	Seconds int64 `json:"seconds"`
 }
 

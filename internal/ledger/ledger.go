@@ -27,7 +27,7 @@ type Ledger struct {
 	passes, pins store.Folder
 	keys         *keys.Keys
 	// recent finds the calls that spans may be reports of.
-	recent callIndex
+	recent [layers]callIndex
 	// fault is why nothing can be recorded, if that was known from the start.
 	fault error
 }

@@ -36,6 +36,8 @@ const (
 // A callIndex finds the calls in the later part of the log. It reads each line once, and decodes few.
 type callIndex struct {
 	sync.Mutex
+	// layer is the one whose spans count as reports.
+	layer Layer
 	// since is the time from which calls are listed. next is the offset of the first line that has not been read.
 	since time.Time
 	next  int64
@@ -96,8 +98,10 @@ func (x *callIndex) add(line store.Line) {
 		}
 	}
 	if text(line.Text, `"began":"`) != nil {
-		list(bySpan, text(line.Text, `"span":"`))
-		x.reported[number(line.Text, `"about":{"index":`)] = true
+		if span := text(line.Text, `"span":"`); layerOf(string(span)) == x.layer {
+			list(bySpan, span)
+			x.reported[number(line.Text, `"about":{"index":`)] = true
+		}
 		return
 	}
 	list(byReceipt, text(line.Text, receipt.LinePrefix))

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/caveat-gate/caveat/action"
@@ -18,6 +19,36 @@ const (
 	// witnessTurn keeps the lock short, so that a great batch holds up no tool call.
 	witnessTurn = 16
 )
+
+// A Layer is one of the places that may each report the same call.
+type Layer uint8
+
+// The layers.
+const (
+	Framework Layer = iota
+	MCPClient
+	MCPServer
+	layers
+)
+
+// Suffix ends the span in the receipt of a sighting.
+func (l Layer) Suffix() string {
+	switch l {
+	case MCPClient:
+		return "/mcp-client"
+	case MCPServer:
+		return "/mcp-server"
+	}
+	return ""
+}
+
+func layerOf(span string) Layer {
+	layer := layers - 1
+	for !strings.HasSuffix(span, layer.Suffix()) {
+		layer--
+	}
+	return layer
+}
 
 // A Sighting is a call that a trace reports after the fact.
 type Sighting struct {
@@ -37,8 +68,27 @@ type Sighting struct {
 
 // Witness records sightings, each with the call that it reports, or with an incident if it needed one and has none.
 func (l *Ledger) Witness(seen []Sighting) error {
-	l.recent.Lock()
-	defer l.recent.Unlock()
+	var by [layers][]*Sighting
+	for i := range seen {
+		layer := layerOf(seen[i].Span)
+		by[layer] = append(by[layer], &seen[i])
+	}
+	for layer := range layers {
+		if err := l.witnessLayer(layer, by[layer]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) witnessLayer(layer Layer, seen []*Sighting) error {
+	if len(seen) == 0 {
+		return nil
+	}
+	x := &l.recent[layer]
+	x.Lock()
+	defer x.Unlock()
+	x.layer = layer
 	earliest := time.Now()
 	for i := range seen {
 		if seen[i].Began.Before(earliest) {
@@ -46,13 +96,13 @@ func (l *Ledger) Witness(seen []Sighting) error {
 		}
 	}
 	// Most of the reading needs no lock.
-	if err := l.store.Read(func(log *store.Log) error { return l.recent.cover(log, earliest.Add(-earlyBy)) }); err != nil {
+	if err := l.store.Read(func(log *store.Log) error { return x.cover(log, earliest.Add(-earlyBy)) }); err != nil {
 		return err
 	}
 	for turn := range slices.Chunk(seen, witnessTurn) {
 		_, err := l.record(func(tx *store.Tx) (last store.Record, err error) {
 			for i := 0; i < len(turn) && err == nil; i++ {
-				last, err = l.witness(tx, &turn[i])
+				last, err = x.witness(tx, turn[i])
 			}
 			return last, err
 		})
@@ -63,17 +113,17 @@ func (l *Ledger) Witness(seen []Sighting) error {
 	return nil
 }
 
-func (l *Ledger) witness(tx *store.Tx, s *Sighting) (store.Record, error) {
-	if err := l.recent.catchUp(&tx.Log); err != nil {
+func (x *callIndex) witness(tx *store.Tx, s *Sighting) (store.Record, error) {
+	if err := x.catchUp(&tx.Log); err != nil {
 		return store.Record{}, err
 	}
-	for earlier := range l.recent.find(&tx.Log, bySpan, s.Span, time.Time{}, time.Time{}) {
+	for earlier := range x.find(&tx.Log, bySpan, s.Span, time.Time{}, time.Time{}) {
 		if earlier.Says.Span == s.Span && earlier.Says.Fingerprint == s.Fingerprint {
 			s.Written, s.Repeat, s.About, s.Incident = earlier.Ref, true, earlier.Says.About, earlier.Says.Incident
 			return earlier, nil
 		}
 	}
-	if call := l.reported(&tx.Log, s); call.Receipt != nil {
+	if call := x.callOf(&tx.Log, s); call.Receipt != nil {
 		s.About = call.Ref
 		if s.Call == call.Says.Call {
 			// A result that comes later must close that call, and not this report of it.
@@ -90,8 +140,8 @@ func (l *Ledger) witness(tx *store.Tx, s *Sighting) (store.Record, error) {
 	return written, raise(tx, written)
 }
 
-// reported returns the call that a sighting reports. The surest clues are tried first, and each call accounts for one span.
-func (l *Ledger) reported(log *store.Log, s *Sighting) store.Record {
+// callOf returns the call that a sighting reports. The surest clues are tried first, and each call accounts for one span.
+func (x *callIndex) callOf(log *store.Log, s *Sighting) store.Record {
 	type clue struct {
 		by  key
 		is  string
@@ -113,8 +163,8 @@ func (l *Ledger) reported(log *store.Log, s *Sighting) store.Record {
 		clues = append(clues, clue{byOperation, held.System + " " + held.Operation, alike})
 	}
 	for _, each := range clues {
-		for call := range l.recent.find(log, each.by, each.is, s.Began.Add(-earlyBy), s.Ended.Add(lateBy)) {
-			if each.fit(call) && s.sameAct(call.Says) && s.agrees(call, l.recent.hosted[call.Index]) {
+		for call := range x.find(log, each.by, each.is, s.Began.Add(-earlyBy), s.Ended.Add(lateBy)) {
+			if each.fit(call) && s.sameAct(call.Says) && s.agrees(call, x.hosted[call.Index]) {
 				return call
 			}
 		}

@@ -24,6 +24,7 @@ type jsonSpan struct {
 	TraceID    string     `json:"traceId"`
 	SpanID     string     `json:"spanId"`
 	Name       string     `json:"name"`
+	Kind       any        `json:"kind"`
 	Start      integer    `json:"startTimeUnixNano"`
 	End        integer    `json:"endTimeUnixNano"`
 	Attributes []keyValue `json:"attributes"`
@@ -52,6 +53,7 @@ func decodeJSON(text []byte) (*export, error) {
 				e.add(resource, &span{
 					traceID: strings.ToLower(s.TraceID), spanID: strings.ToLower(s.SpanID), name: s.Name, start: uint64(s.Start), end: uint64(s.End),
 					failed: s.Status.Code == float64(statusError) || s.Status.Code == "STATUS_CODE_ERROR", attributes: attributesOf(s.Attributes),
+					serves: s.Kind == float64(kindServer) || s.Kind == "SPAN_KIND_SERVER",
 				})
 			}
 		}
@@ -62,8 +64,8 @@ func decodeJSON(text []byte) (*export, error) {
 func attributesOf(pairs []keyValue) attributes {
 	found := attributes{}
 	for _, each := range pairs {
-		if wanted(each.Key) {
-			found[each.Key] = each.Value.appendJSON(nil)
+		if key := found.slot(each.Key); key != "" {
+			found[key] = each.Value.appendJSON(nil)
 		}
 	}
 	return found

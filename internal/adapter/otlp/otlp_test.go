@@ -19,7 +19,8 @@ import (
 
 const refundJSON = `{"resourceSpans":[{"resource":{"attributes":[{"key":"service.name","value":{"stringValue":"shop"}}]},"scopeSpans":[{"spans":[
 {"name":"chat","attributes":[{"key":"gen_ai.operation.name","value":{"stringValue":"chat"}}]},
-{"traceId":"0A0B","spanId":"0c","name":"execute_tool create_refund","startTimeUnixNano":"1700000000000000000","status":{"code":2},"attributes":[
+{"traceId":"0A0B","spanId":"0c","name":"execute_tool create_refund","kind":2,"startTimeUnixNano":"1700000000000000000","status":{"code":2},"attributes":[
+{"key":"mcp.method.name","value":{"stringValue":"tools/call"}},
 {"key":"gen_ai.tool.call.arguments","value":{"kvlistValue":{"values":[{"key":"amount","value":{"intValue":"9007199254740993"}},
 {"key":"tags","value":{"arrayValue":{"values":[{"boolValue":true},{"doubleValue":0.5},{"stringValue":"\""}]}}}]}}}]}]}]}]}`
 
@@ -37,6 +38,8 @@ func refundProtobuf() []byte {
 	s.AppendBytes(1, []byte{10, 11})
 	s.AppendBytes(2, []byte{12})
 	s.AppendString(5, "execute_tool create_refund")
+	s.AppendInt32(6, kindServer)
+	pair(s, 9, mcpMethod).AppendString(1, toolsCall)
 	s.AppendFixed64(7, 1700000000000000000)
 	s.AppendMessage(15).AppendInt32(3, statusError)
 	members := pair(s, 9, callArguments).AppendMessage(6)
@@ -60,6 +63,37 @@ func TestBothEncodingsSayTheSame(t *testing.T) {
 	got := fmt.Sprint(fromJSON.spans, len(fromJSON.calls), " ", call.Tool, " ", call.Actor, " ", call.TraceID, " ", call.Error, " ", call.Arguments)
 	if want := `2 1 create_refund shop 0a0b true {"amount":9007199254740993,"tags":[true,0.5,"\""]}`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestWhichSpansAreToolCalls(t *testing.T) {
+	for _, c := range []struct{ name, kind, attributes, want string }{
+		{"tools/call pay", "3", "mcp.method.name=tools/call gen_ai.tool.call.arguments=[1]", "pay [1] /mcp-client"},
+		{"tools/call", "2", "mcp.method.name=tools/call gen_ai.tool.name=pay gen_ai.tool.call.arguments=[1]", "pay [1] /mcp-server"},
+		{"ai.toolCall", "1", "ai.toolCall.name=pay ai.toolCall.args=[1]", "pay [1] "},
+		{"step", "1", "openinference.span.kind=TOOL tool.name=pay input.value=[1]", "pay [1] "},
+		{"running tool", "1", "gen_ai.tool.name=pay tool_arguments=[1]", "pay [1] "},
+		{"execute_tool pay", "1", "input.value=[2] gen_ai.tool.call.arguments=[1] tool_arguments=[3]", "pay [1] "},
+		{"step", "1", "openinference.span.kind=LLM input.value=[1]", ""},
+		{"tools/list", "3", "mcp.method.name=tools/list", ""},
+	} {
+		var pairs []string
+		for pair := range strings.FieldsSeq(c.attributes) {
+			key, value, _ := strings.Cut(pair, "=")
+			pairs = append(pairs, fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, key, value))
+		}
+		e, err := decodeJSON(fmt.Appendf(nil, `{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":%q,"kind":%s,"attributes":[%s]}]}]}]}`,
+			c.name, c.kind, strings.Join(pairs, ",")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for _, call := range e.calls {
+			got += fmt.Sprintf("%s %s %s", call.Tool, call.Arguments, call.Layer.Suffix())
+		}
+		if got != c.want {
+			t.Errorf("%s with %s: got %q", c.name, c.attributes, got)
+		}
 	}
 }
 

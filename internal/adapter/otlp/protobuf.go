@@ -78,6 +78,9 @@ func (d *decoder) span(message []byte) *span {
 			s.spanID = hex.EncodeToString(d.bytes(field))
 		case 5:
 			s.name = string(d.bytes(field))
+		case 6:
+			kind, _ := field.Int32()
+			s.serves = kind == kindServer
 		case 7:
 			s.start, _ = field.Fixed64()
 		case 8:
@@ -94,7 +97,7 @@ func (d *decoder) span(message []byte) *span {
 
 func (d *decoder) attributes(into attributes, keyValues [][]byte) {
 	for _, each := range keyValues {
-		if key := string(d.last(each, 1)); wanted(key) {
+		if key := into.slot(string(d.last(each, 1))); key != "" {
 			value := d.value(d.last(each, 2), 0)
 			into[key] = value.appendJSON(nil)
 		}
