@@ -100,3 +100,31 @@ func (g *Gateway) redirect(x *exchange, location string) (string, bool) {
 	}
 	return "", false
 }
+
+// relink points those of a Link header's targets that an upstream serves at the gateway, so that the next page is judged too.
+func (g *Gateway) relink(x *exchange, links string) string {
+	var out strings.Builder
+	for quoted := false; links != ""; {
+		n := 1
+		switch c := links[0]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\' && quoted:
+			n = min(2, len(links))
+		case c == '<' && !quoted:
+			target, rest, closed := strings.Cut(links[1:], ">")
+			if !closed {
+				return out.String() + links
+			}
+			if here, ok := g.redirect(x, target); ok {
+				target = here
+			}
+			out.WriteString("<" + target + ">")
+			links = rest
+			continue
+		}
+		out.WriteString(links[:n])
+		links = links[n:]
+	}
+	return out.String()
+}

@@ -276,6 +276,18 @@ func TestRedirectsStayBehindTheGateway(t *testing.T) {
 	}
 }
 
+func TestPagingStaysBehindTheGateway(t *testing.T) {
+	const other = `<https://docs.example.com/a>; title="\"</v1/x>", </v10>, <open`
+	r := newRig(t)
+	r.answerWith(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header()["Link"] = []string{`<http://api.example.com/v1/a?page=2&f=a,b>; rel="next", </v1/a?page=9>; rel=last`, other}
+	})
+	want := []string{`<http://localhost/api/a?page=2&f=a,b>; rel="next", <http://localhost/api/a?page=9>; rel=last`, other}
+	if got := r.send("GET /api/a").header["Link"]; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEachCallIsClosed(t *testing.T) {
 	const read = "POST /node\n\n" + `{"id":1,"method":"eth_blockNumber"}`
 	r := newRig(t)

@@ -54,6 +54,9 @@ func (g *Gateway) receive(x *exchange, r *http.Response) error {
 			return errElsewhere
 		}
 	}
+	for i, links := range r.Header["Link"] {
+		r.Header["Link"][i] = g.relink(x, links)
+	}
 	x.ReadCloser, r.Body = r.Body, &x.response
 	return nil
 }
