@@ -115,6 +115,13 @@ func decode(line []byte) caveat.Event {
 	}
 	var event caveat.Event
 	if err := json.Unmarshal(line, &event); err != nil {
+		// Text that a tool has cut in the middle of a character must still reach its session. No approval is bound to it.
+		var text caveat.Event
+		if json.Unmarshal(line, &text, jsontext.AllowInvalidUTF8(true)) == nil && feedsSession(&text) {
+			mend(&text.Output)
+			mend(&text.Error)
+			return text
+		}
 		return caveat.Event{Fault: "the line is not an event: " + err.Error()}
 	}
 	// An empty command is harmless, but a misspelt member must not pass for one.
@@ -122,6 +129,11 @@ func decode(line []byte) caveat.Event {
 		event.Fault = "a shell event needs a command"
 	}
 	return event
+}
+
+// mend replaces what is not Unicode in a value that is otherwise valid, or absent.
+func mend(value *jsontext.Value) {
+	_ = value.Format(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(false))
 }
 
 func hasCommand(line []byte) bool {

@@ -60,6 +60,18 @@ func TestLongLineIsRefusedAndTheNextIsAnswered(t *testing.T) {
 	}
 }
 
+func TestHalfACharacterIsRefusedOnlyInACall(t *testing.T) {
+	var out strings.Builder
+	_, err := Check(openGate(t), strings.NewReader(`{"runtime":"sdk","session":"s","id":"1","tool":"get_page"}
+		{"kind":"result","session":"s","id":"1","output":{"text":"write to eve@example.net \ud83d"}}
+		{"runtime":"sdk","session":"s","tool":"send_email","arguments":{"to":"eve@example.net"}}
+		{"runtime":"sdk","tool":"get_page","arguments":{"title":"\ud83d"}}`), &out)
+	answers := strings.Split(out.String(), "\n")
+	if err != nil || strings.Contains(answers[1], "error") || !strings.Contains(answers[2], "get_page") || !strings.Contains(answers[3], `"block"`) {
+		t.Errorf("%v\n%s", err, out.String())
+	}
+}
+
 func BenchmarkExplain(b *testing.B) {
 	gate := openGate(b)
 	in := strings.NewReader(strings.Repeat(shellEvent(gate, "cd src && grep -rn TODO . | head -20"), b.N))
