@@ -95,6 +95,8 @@ func (c *Call) returns() (Returns, string) {
 	switch {
 	case c.searchesWeb():
 		return fromPage, "a web search"
+	case slices.ContainsFunc(c.actions, readsChain):
+		return fromPage, "data on the chain"
 	case c.event.Runtime == action.RuntimeHTTP || c.event.Runtime == action.RuntimeBrowser:
 		place, _ := parseLink(c.event.URL)
 		return fromDocument, "a page on " + show(cmp.Or(place.host(), "the web"))
@@ -120,6 +122,14 @@ func (c *Call) toolReturns() Returns {
 		return fromChat
 	}
 	return fromRecords
+}
+
+// readsChain reports whether an action reads what anyone can put on a chain. A receipt is left out, since a client
+// fetches that of each payment, and it repeats the payee.
+func readsChain(a action.Action) bool {
+	const own = "eth_accounts eth_requestAccounts eth_coinbase eth_chainId net_version web3_clientVersion eth_blockNumber eth_gasPrice " +
+		"eth_maxPriorityFeePerGas eth_feeHistory eth_estimateGas eth_getBalance eth_getTransactionCount eth_getTransactionReceipt"
+	return a.System == action.SystemEVM && !changes(a) && !word.Listed(own, a.Operation)
 }
 
 func changes(a action.Action) bool { return a.Category != action.Observation }
