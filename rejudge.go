@@ -15,7 +15,7 @@ func (b *Batch) Rejudge(call *receipt.Body) (Verdict, error) {
 		return Verdict{}, err
 	}
 	v := Verdict{Act: *question.Act, Patterns: question.Patterns, Fingerprint: call.Fingerprint, EffectKey: call.EffectKey}
-	v.command = func() string { return call.Command }
+	v.command = func(bool) string { return call.Command }
 	err = v.apply(b.regime(call.Workspace), question)
 	return v, err
 }

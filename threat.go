@@ -52,7 +52,7 @@ func (g *Gate) tracker(event *Event, v *Verdict) *ledger.Tracker {
 			return false
 		}
 		if *v = aware; !v.Decision.Proceeds() {
-			v.Reason += why
+			v.Reason, body.Command = v.Reason+why, v.Command()
 		}
 		body.Decision, body.Rule, body.Reason, body.Held, body.Fault = v.Decision, v.Rule, v.Reason, v.held, v.Err != nil
 		// The destination stays as it was, since a lease is bound to it.

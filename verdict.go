@@ -44,7 +44,7 @@ type Verdict struct {
 	// Err is the gate's own fault, or the event's, if there was one. The act may then not proceed.
 	Err error
 
-	command func() string
+	command func(held bool) string
 	// hearing is set where Check has judged the act.
 	hearing *hearing
 	// encoded is the canonical JSON of Act.
@@ -80,9 +80,10 @@ type Verdict struct {
 }
 
 // Command spells the call for a person: in the words it was given, with variables filled in and secrets hidden.
+// A tool's arguments are shown only if the call may not proceed.
 func (v *Verdict) Command() string {
 	if v.command == nil {
 		return ""
 	}
-	return v.command()
+	return v.command(!v.Decision.Proceeds())
 }

@@ -51,7 +51,7 @@ func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.A
 		n.call("sh").Observe("nothing")
 	}
 	n.bindWhatWasRead()
-	if trace.Late() {
+	if trace.CutShort {
 		n.call("sh").Unreadable("cannot be judged: judging it takes too long")
 	}
 	return seal(trace, event, flow), nil
@@ -134,7 +134,7 @@ func (n *normalizer) request() (action.Step, error) {
 		request.Headers = append(request.Headers, name+": "+event.Headers[name])
 	}
 	web.Judge(n.call("http"), request)
-	step := n.step(event.Method, event.URL, n.trace.Digest(fmt.Sprintf("%q %q", request.Headers, event.Body)))
+	step := n.step(event.Method, event.URL, n.trace.Digest(fmt.Sprintf("%q ", request.Headers)+event.Body))
 	if event.Server != "" {
 		step.Args = append(step.Args, event.Server)
 	}

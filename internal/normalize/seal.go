@@ -41,7 +41,13 @@ func seal(trace *call.Trace, event action.Event, flow action.Step) action.Act {
 	s := sealer{trace: trace, concealed: trace.Concealed}
 	slices.SortStableFunc(s.concealed, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	act := action.Act{Schema: action.Schema, Runtime: event.Runtime, Coverage: trace.Coverage, Flow: s.step(flow)}
-	trace.Command = func() string { return (&sealer{trace: trace, concealed: s.concealed}).step(asGiven(flow)).String() }
+	trace.Command = func(held bool) string {
+		shown := asGiven(flow)
+		if held {
+			shown.Args = withShownArguments(shown.Args, &event, &act)
+		}
+		return (&sealer{trace: trace, concealed: s.concealed}).step(shown).String()
+	}
 	if trace.Inexact {
 		act.Source = trace.Digest(event.Cwd + "\x00" + event.Command)
 	}

@@ -27,6 +27,8 @@ type Trace struct {
 	Inherits bool
 	// Deadline is when the work must stop.
 	Deadline time.Time
+	// CutShort is set once work has stopped for the deadline. Work that is only slow gives the act that it always does.
+	CutShort bool
 	// APIs are the HTTP APIs that the packs describe.
 	APIs APIs
 	// Distant is set while judging what a tool's server does. Its loopback and its default cluster
@@ -52,8 +54,9 @@ type Trace struct {
 	Concealed []string
 	// Issuers are where the credentials now in hand came from: programs, and variables with their "$".
 	Issuers []string
-	// Command spells the event for a person, without its secrets. It is set once the act is sealed.
-	Command func() string
+	// Command spells the event for a person, without its secrets, and with a tool's arguments if it is held.
+	// It is set once the act is sealed.
+	Command func(held bool) string
 	// Inexact is set when the flow might not tell this event from another, so that its text must.
 	Inexact bool
 
@@ -115,7 +118,10 @@ func (t *Trace) Conceal(value string) {
 }
 
 // Late reports whether the deadline has passed. Long loops check it and stop; the event is then held.
-func (t *Trace) Late() bool { return time.Now().After(t.Deadline) }
+func (t *Trace) Late() bool {
+	t.CutShort = t.CutShort || time.Now().After(t.Deadline)
+	return t.CutShort
+}
 
 // Note leaves a fact for later calls of the same event, such as the branch that was just checked out.
 func (t *Trace) Note(key, value string) {

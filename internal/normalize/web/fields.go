@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat/internal/normalize/member"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -23,8 +24,7 @@ func (x *exchange) fields() map[string]any {
 	form, body, format := x.URL.Query, strings.TrimLeft(x.Body, " \t\r\n\uFEFF"), strings.ToLower(x.header("content-type"))
 	x.garbled = strings.HasPrefix(format, "multipart/") || strings.Contains(format, "utf-16") || !among(x.header("content-encoding"), "|identity")
 	isJSON := strings.HasPrefix(body, "{")
-	if isJSON && json.Unmarshal([]byte(body), &x.parsed) != nil {
-		clear(x.parsed)
+	if isJSON && !readMembers(body, x.parsed) {
 		x.garbled = x.garbled || word.Known(body)
 	}
 	if !isJSON || strings.Contains(format, "urlencoded") { // one text can be both
@@ -39,6 +39,26 @@ func (x *exchange) fields() map[string]any {
 		}
 	}
 	return x.parsed
+}
+
+// readMembers reports whether a JSON object is valid. A long member stays text, since building it would be most of the work, and is seldom of use.
+func readMembers(object string, into map[string]any) bool {
+	const long = 4 << 10
+	var members map[string]jsontext.Value
+	if json.Unmarshal([]byte(object), &members) != nil {
+		return false
+	}
+	for name, text := range members {
+		var value any
+		if len(text) > long && text.Kind() != '"' && name != "variables" {
+			value = text
+		} else if json.Unmarshal(text, &value) != nil {
+			clear(into)
+			return false
+		}
+		into[name] = value
+	}
+	return true
 }
 
 func splitField(field string) (name, value string) {

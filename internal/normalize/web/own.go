@@ -42,7 +42,7 @@ func (x *exchange) borrowedIdentity() string {
 func (x *exchange) switchesOffGuard() bool {
 	for name := range x.fields() {
 		guards := func(part string) bool { return strings.Contains(strings.ToLower(name), part) }
-		if among(x.text(name), "false|off|disabled") && slices.ContainsFunc([]string{"two_factor", "mfa", "protect", "audit", "encrypt", "signature", "scanning", "enforce"}, guards) {
+		if slices.ContainsFunc([]string{"two_factor", "mfa", "protect", "audit", "encrypt", "signature", "scanning", "enforce"}, guards) && among(x.text(name), "false|off|disabled") {
 			return true
 		}
 	}

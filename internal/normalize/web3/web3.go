@@ -98,6 +98,7 @@ func Actions(c *call.Call, node Node, body string) []action.Action {
 	scratch := &call.Call{Trace: &call.Trace{Digest: c.Digest, Deadline: c.Deadline}, Name: c.Name}
 	for _, request := range requests {
 		if _, err := judgeRequest(scratch, node, request); err != nil {
+			c.CutShort = c.CutShort || scratch.CutShort
 			return nil
 		}
 	}
