@@ -4,10 +4,12 @@ import asyncio
 import dataclasses
 import datetime
 import decimal
+import functools
 import inspect
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import tempfile
@@ -19,13 +21,17 @@ from unittest import mock
 from caveat import Gate, GateError, Held, Refused
 
 CAVEAT = os.environ["CAVEAT"]
+TOKEN = "a-token-for-these-tests"
+HARMLESS = {"runtime": "shell", "command": "ls"}
 
 
-class GateTest(unittest.TestCase):
+class EitherTransport:
+    """What must hold however the gate is reached."""
+
     def setUp(self):
         self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.enterContext(mock.patch.dict(os.environ, {"HOME": str(self.home)}, clear=True))
-        self.gate = self.enterContext(Gate(binary=CAVEAT, timeout=20))
+        self.gate = self.enterContext(self.open())
         self.ran = []
 
         @self.gate.guard(tool="stripe.refunds.create")
@@ -49,12 +55,6 @@ class GateTest(unittest.TestCase):
     def outcomes(self):
         log = subprocess.run([CAVEAT, "log", "--json"], check=True, capture_output=True).stdout
         return [r["body"]["outcome"] for r in map(json.loads, log.splitlines()) if r["kind"] == "closure"]
-
-    def stand_in(self, script):
-        path = self.home / "stand-in"
-        path.write_text(f"#!/bin/sh\n{script}\n")
-        path.chmod(0o755)
-        return self.enterContext(Gate(binary=path, timeout=0.3))
 
     def test_an_approved_call_runs_once(self):
         held = self.held(self.refund, "ch_1")
@@ -133,21 +133,75 @@ class GateTest(unittest.TestCase):
             self.assertEqual(list(pool.map(decisions, range(4))), [["allow", "ask"] * 20] * 4)
         self.assertEqual(os.waitpid(child, 0)[1], 0)
 
+    def test_only_a_methods_own_object_is_left_out(self):
+        @self.gate.guard(tool="stripe.refunds.create")
+        def refund(cls, **more): ...
+
+        calls = [{"cls": 1}, {"cls": 2}, {"cls": 2, "self": 1}]
+        approvals = {self.held(functools.partial(refund, **call)).approval for call in calls}
+        self.assertEqual(len(approvals), len(calls))
+
+    def test_arguments_that_change_meanwhile_do_not_run(self):
+        class Lookup:
+            async def __call__(_, options):
+                self.fail()
+
+        async def race():
+            options = {"city": "Oslo"}
+            call = asyncio.create_task(self.gate.guard(Lookup(), tool="get_weather")(options))
+            await asyncio.sleep(0)
+            options["city"] = "Rome"
+            await call
+
+        self.assertRaisesRegex(GateError, "changed", asyncio.run, race())
+        self.assertEqual(self.outcomes(), ["never_ran"])
+
+
+class ServerTest(EitherTransport, unittest.TestCase):
+    def open(self, address="127.0.0.1:0"):
+        command, environment = [CAVEAT, "serve", "--listen", address], {**os.environ, "CAVEAT_CHECK_TOKEN": TOKEN}
+        self.server = self.enterContext(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True))
+        self.addCleanup(self.server.kill)
+        self.url = next(found[0] for line in self.server.stdout if (found := re.search(r"http://[\d.:]+", line)))
+        return Gate(url=self.url, token=TOKEN, timeout=20)
+
+    def test_a_wrong_token_lets_nothing_run(self):
+        with Gate(url=self.url, token="wrong") as gate:
+            self.assertRaisesRegex(GateError, "401", gate.run, HARMLESS, self.fail)
+
+    def test_nothing_runs_until_a_server_is_back(self):
+        self.gate.check(HARMLESS)
+        self.server.kill()
+        self.server.wait()
+        self.assertRaises(GateError, self.gate.run, HARMLESS, self.fail)
+        self.open(self.url.removeprefix("http://"))
+        self.assertEqual(self.gate.run(HARMLESS, lambda: "ran"), "ran")
+
+
+class ChildTest(EitherTransport, unittest.TestCase):
+    def open(self):
+        return Gate(binary=CAVEAT, timeout=20)
+
+    def stand_in(self, script):
+        path = self.home / "stand-in"
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        return self.enterContext(Gate(binary=path, timeout=0.3))
+
     def test_a_gate_that_has_died_raises(self):
         gate = self.stand_in(f'echo $$ > "$HOME/pid"; exec "{CAVEAT}" "$@"')
         gate._transport._socket.settimeout(20)
-        harmless = {"runtime": "shell", "command": "ls"}
-        self.assertEqual(gate.run(harmless, lambda: "ran"), "ran")
+        self.assertEqual(gate.run(HARMLESS, lambda: "ran"), "ran")
         os.kill(int((self.home / "pid").read_text()), signal.SIGKILL)
         for _ in range(2):
-            self.assertRaises(GateError, gate.run, harmless, self.fail)
+            self.assertRaises(GateError, gate.run, HARMLESS, self.fail)
 
     def test_a_late_or_empty_answer_lets_nothing_run(self):
         late = 'read _; /bin/sleep 0.4; echo \'{"decision":"allow"}\'; read _'
         for script in [late, "while read _; do echo {}; done", "while read _; do echo null; done", "echo nonsense"]:
             gate = self.stand_in(script)
             for _ in range(2):
-                self.assertRaises(GateError, gate.run, {"runtime": "shell", "command": "ls"}, self.fail)
+                self.assertRaises(GateError, gate.run, HARMLESS, self.fail)
 
     def test_a_missing_program_is_named(self):
         self.assertRaisesRegex(GateError, "put it on PATH", Gate)

@@ -46,8 +46,13 @@ export class Gate {
   /** Calls act if the gate lets the event proceed, and reports how it ended. */
   async run<Output>(event: Event, act: () => Output): Promise<Awaited<Output>> {
     const call = this.#complete(event);
-    admit(await this.#send(encodeCall(call)));
+    const judged = encodeCall(call);
+    admit(await this.#send(judged));
     const result = { kind: "result", session: call.session, actor: call.actor, id: call.id };
+    if (encodeCall(call) !== judged) {
+      await this.#report(encodeResult({ ...result, outcome: "never_ran" }));
+      throw new GateError("the arguments changed while they were judged; give each call its own");
+    }
     let output: Awaited<Output>;
     try {
       output = await act();

@@ -1,11 +1,14 @@
 // These run against the real program, which CAVEAT names.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
+import { createInterface } from "node:readline";
 import { test } from "node:test";
+import { URL } from "node:url";
 
 import { Gate, GateError, Held, Refused } from "caveat-gate";
 
@@ -22,6 +25,20 @@ function open(t, script, timeout) {
     rmSync(home, { recursive: true });
   });
   return gate;
+}
+
+/** Starts `caveat serve` in the home that open has made. */
+async function serve(t, address = "127.0.0.1:0") {
+  const token = "a-token-for-these-tests";
+  const server = spawn(binary, ["serve", "--listen", address], { env: { ...process.env, CAVEAT_CHECK_TOKEN: token }, stdio: ["ignore", "pipe", "inherit"] });
+  const ended = once(server, "exit");
+  const stop = () => (server.kill("SIGKILL"), ended);
+  t.after(stop);
+  for await (const line of createInterface({ input: server.stdout })) {
+    const [url] = line.match(/http:\/\/[\d.:]+/) ?? [];
+    if (url) return { url, token, stop };
+  }
+  assert.fail("the server did not start");
 }
 
 function outcomes() {
@@ -66,6 +83,31 @@ test("calls at once get their own answers", async (t) => {
   const answers = await Promise.all(commands.map((command) => gate.check({ runtime: "shell", command })));
   assert.deepEqual(answers.map((answer) => answer.decision), Array(50).fill(["allow", "ask"]).flat());
   await assert.rejects(gate.run({ runtime: "shell", command: "caveat approve 1" }, assert.fail), (e) => e instanceof Refused && !(e instanceof Held));
+});
+
+test("arguments that change meanwhile do not run", async (t) => {
+  const input = { city: "Oslo" };
+  const call = open(t).guard("get_weather", () => assert.fail("it ran"))(input);
+  input.city = "Rome";
+  await assert.rejects(call, /changed/);
+  assert.deepEqual(outcomes(), ["never_ran"]);
+});
+
+test("a server judges, and nothing runs without it", async (t) => {
+  open(t);
+  const { url, token, stop } = await serve(t);
+  const gate = new Gate({ url, token });
+  t.after(() => gate.close());
+  const weather = gate.guard("get_weather", (city) => `sunny in ${city}`);
+  assert.deepEqual(await Promise.all(["Oslo", "Tromsø"].map(weather)), ["sunny in Oslo", "sunny in Tromsø"]);
+  assert.deepEqual(outcomes(), ["succeeded", "succeeded"]);
+  await held(gate.guard("stripe.refunds.create", () => assert.fail("it ran"))({ charge: "ch_1" }));
+  await assert.rejects(new Gate({ url, token: "wrong" }).run(harmless, assert.fail), /401/);
+  await stop();
+  await assert.rejects(gate.run(harmless, assert.fail), GateError);
+  const again = await serve(t, new URL(url).host);
+  assert.equal(await gate.run(harmless, () => "ran"), "ran");
+  await again.stop();
 });
 
 test("a gate that has died throws", async (t) => {

@@ -51,14 +51,14 @@ class Gate:
     def guard(self, function: Any = None, /, *, tool: str | None = None, ignore: Collection[str] = ()) -> Any:
         """Wrap a tool function, sync or async, so that it runs only when the gate lets it.
 
-        The gate sees the function's name, or tool, and every argument but self, cls and those in ignore.
+        The gate sees the function's name, or tool, and every argument but a method's self or cls and those in ignore.
         """
         if function is None:
             return functools.partial(self.guard, tool=tool, ignore=ignore)
         if not callable(function):
             raise TypeError("guard takes a function; give a tool's name as tool=")
         name, signature = tool or function.__name__, inspect.signature(function)
-        unseen = {"self", "cls", *([ignore] if isinstance(ignore, str) else ignore)}
+        unseen = {*_receiver(function, signature), *([ignore] if isinstance(ignore, str) else ignore)}
 
         def event(args: tuple[object, ...], kwargs: dict[str, object]) -> Event:
             return {"runtime": "sdk", "tool": name, "arguments": _arguments(signature.bind(*args, **kwargs), unseen)}
@@ -69,7 +69,8 @@ class Gate:
         async def guarded_async(*args: object, **kwargs: object) -> object:
             return await self.run_async(event(args, kwargs), lambda: function(*args, **kwargs))
 
-        return functools.wraps(function)(guarded_async if inspect.iscoroutinefunction(function) else guarded)
+        is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+        return functools.wraps(function)(guarded_async if is_async else guarded)
 
     def run(self, event: Event, act: Callable[[], T]) -> T:
         """Call act if the gate lets the event proceed, and report how it ended."""
@@ -86,7 +87,11 @@ class Gate:
     async def run_async(self, event: Event, act: Callable[[], Awaitable[T]]) -> T:
         """As run, without blocking the event loop."""
         call = self._complete(event)
-        _admit(await asyncio.to_thread(self._send, encode_call(call)))
+        judged = encode_call(call)
+        _admit(await asyncio.to_thread(self._send, judged))
+        if encode_call(call) != judged:
+            await asyncio.to_thread(self._report, _result(call, outcome="never_ran"))
+            raise GateError("the arguments changed while they were judged; give each call its own")
         try:
             output = await act()
         except BaseException as error:
@@ -128,6 +133,13 @@ class Gate:
                 raise GateError(error)
         except GateError as cause:
             warnings.warn(f"the end of a call is not on record: {cause}", RuntimeWarning, stacklevel=2)
+
+
+def _receiver(function: object, signature: inspect.Signature) -> list[str]:
+    """Name a method's own object. Anywhere else, as in book(flight, cls), those names are arguments."""
+    owner = getattr(function, "__qualname__", "").rpartition(".")[0]
+    first = list(signature.parameters)[:1]
+    return first if owner and not owner.endswith("<locals>") and first in (["self"], ["cls"]) else []
 
 
 def _arguments(bound: inspect.BoundArguments, unseen: Collection[str]) -> Mapping[str, object]:
