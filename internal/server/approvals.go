@@ -25,7 +25,7 @@ func (s *Server) approvals(c *call) (any, error) {
 	default:
 		return nil, fail(http.StatusBadRequest, "state must be pending, granted, denied or all")
 	}
-	return s.Store.Approvals(c.Context(), archive.ApprovalQuery{Paging: paging, State: state})
+	return s.Store.Approvals(c.Context(), archive.ApprovalQuery{Paging: paging, State: state, ID: archive.Label(c.query.Get("id"))})
 }
 
 func (s *Server) openRequest(c *call) (archive.Approval, error) {

@@ -46,7 +46,8 @@ func (s *Server) listRoutes() []route {
 
 		{
 			method: "GET", path: "/approvals", summary: "List open requests, newest first", need: mayView,
-			params: paged(param{"state", "pending (the default), granted, denied or all."}), out: archive.Page[archive.Approval]{}, handle: s.approvals,
+			params: paged(param{"state", "pending (the default), granted, denied or all."}, param{"id", "Only the one with this id."}),
+			out:    archive.Page[archive.Approval]{}, handle: s.approvals,
 		},
 		{method: "GET", path: "/approvals/{id}", summary: "Show an open request", need: mayView, out: archive.Approval{}, handle: s.approval},
 		{

@@ -2,7 +2,7 @@
 import { h } from "./dom.js";
 
 const numbers = new Intl.NumberFormat("en");
-const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
+const relative = new Intl.RelativeTimeFormat("en");
 const clock = /** @type {const} */ ({ hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
 const short = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", ...clock });
 const long = new Intl.DateTimeFormat("en", { year: "numeric", month: "short", day: "numeric", timeZoneName: "short", ...clock });

@@ -29,7 +29,7 @@ export function frame(me, signal) {
     const { items, next } = await get("/approvals", {}, signal);
     fill(waiting, items.length > 0 && `${items.length}${next ? "+" : ""}`);
     entitle();
-  });
+  })();
 
   const signOut = () => send("POST", "/signout").then(() => {
     localStorage.removeItem("proof");

@@ -8,7 +8,7 @@ export const changes = new EventTarget();
 
 const topics = ["approvals", "receipts"];
 const retryAfter = 3000;
-const hiddenInterval = 30_000;
+const pollInterval = 30_000;
 
 /** @param {string} name */
 const tell = (name) => changes.dispatchEvent(new Event(name));
@@ -26,12 +26,8 @@ export function listen(signal) {
 
   function start() {
     stop();
-    if (signal.aborted) return;
     // A browser gives one host six connections, so a tab that nobody sees must not keep one.
-    if (document.hidden) {
-      timer = setTimeout(() => tell("approvals") && start(), hiddenInterval);
-      return;
-    }
+    if (signal.aborted || document.hidden) return;
     stream = new EventSource(`${root}/events`);
     for (const topic of topics) stream.addEventListener(topic, () => tell(topic));
     stream.onopen = () => tell("connected");
@@ -44,6 +40,8 @@ export function listen(signal) {
     };
   }
 
+  // This keeps the count in a hidden tab's title true.
+  setInterval(() => tell("approvals"), pollInterval);
   document.addEventListener("visibilitychange", start, { signal });
   signal.addEventListener("abort", stop);
   start();
@@ -52,7 +50,7 @@ export function listen(signal) {
 /**
  * Runs work after each change, one run at a time, so that a busy fleet cannot flood the server from a tab.
  * @param {Topic} topic @param {AbortSignal} signal @param {() => Promise<unknown>} work
- * @returns {() => void} runs it now
+ * @returns {() => void} runs it now, for a change that came while the page loaded
  */
 export function watch(topic, signal, work) {
   const rest = topic === "approvals" ? 250 : 2000;

@@ -49,8 +49,8 @@ export function route(main, me, signedIn, onShown) {
     (moved ? fill : refill)(main, content);
     main.removeAttribute("aria-busy");
     if (moved) scrollTo(0, 0);
-    if (moved || document.activeElement === document.body) arrive(main);
     onShown();
+    if (moved || document.activeElement === document.body) arrive(main);
   }
 
   addEventListener("hashchange", show, { signal: signedIn });
@@ -60,7 +60,12 @@ export function route(main, me, signedIn, onShown) {
 
 /** Puts the keyboard, and so a screen reader, at the start of what is new. @param {HTMLElement} main */
 function arrive(main) {
-  main.querySelector(".inbox [aria-current]")?.scrollIntoView({ block: "nearest" });
+  for (const current of document.querySelectorAll("main a[aria-current]")) {
+    // Only the list that holds the link scrolls, and never the page.
+    const [x, y] = [scrollX, scrollY];
+    current.scrollIntoView({ block: "nearest", inline: "nearest" });
+    scrollTo(x, y);
+  }
   const start = main.querySelector("[data-start]") ?? main.querySelector("h1");
   if (start instanceof HTMLElement) start.focus({ preventScroll: true });
 }

@@ -1,16 +1,25 @@
 // Draws a graph with Cytoscape, which loads only when a drawing is first needed.
 /** @import {StylesheetJson} from "cytoscape" */
 /** @import {GraphEdge, GraphNode} from "../types.js" */
+import { h } from "../dom.js";
 import { printable } from "../text.js";
 import { colour, theme } from "../theme.js";
-import { box, place } from "./layout.js";
+import { boxHeight, place } from "./layout.js";
 
 export const loadLibrary = async () => (await import("../../vendor/cytoscape/cytoscape.esm.min.mjs")).default;
 
-/** Keeps both ends, since paths and addresses differ at either. @param {string} label */
-function fitted(label) {
+const font = { family: "Arial, sans-serif", size: 12.5 };
+
+/**
+ * Cuts a label to a width. It keeps both ends, since paths and addresses differ at either.
+ * @param {string} label @param {number} width @param {CanvasRenderingContext2D | null} ruler
+ */
+function fitted(label, width, ruler) {
   const letters = [...printable(label)];
-  return letters.length > 21 ? `${letters.slice(0, 11).join("")}…${letters.slice(-9).join("")}` : letters.join("");
+  const cut = (/** @type {number} */ kept) => [...letters.slice(0, Math.ceil(0.6 * kept)), "…", ...letters.slice(-Math.floor(0.4 * kept))].join("");
+  let text = letters.join("");
+  for (let kept = Math.min(letters.length - 1, 60); kept > 4 && (ruler?.measureText(text).width ?? 0) > width; kept--) text = cut(kept);
+  return text;
 }
 
 /** @returns {StylesheetJson} */
@@ -24,8 +33,9 @@ function styles() {
     {
       selector: "node",
       style: {
-        ...box, shape: "round-rectangle", "background-color": colour("page"), "border-color": edge, "border-width": 1, label: "data(label)", color: text,
-        "font-family": "system-ui, sans-serif", "font-size": 11.5, "text-wrap": "wrap", "line-height": 1.2, "text-valign": "center",
+        width: "data(width)", height: boxHeight, shape: "round-rectangle", "background-color": colour("page"), "border-color": edge, "border-width": 1,
+        label: "data(label)", color: text, "font-family": font.family, "font-size": font.size,
+        "text-wrap": "wrap", "line-height": 1.2, "text-valign": "center",
       },
     },
     {
@@ -37,6 +47,7 @@ function styles() {
       },
     },
     { selector: "edge.forwards", style: { "source-endpoint": "50% 0", "target-endpoint": "-50% 0" } },
+    { selector: "edge.backwards", style: { "source-endpoint": "-50% 0", "target-endpoint": "50% 0" } },
     ...levels,
     { selector: ".aside", style: { opacity: 0.18 } },
     { selector: "edge.near", style: { label: "data(label)", "line-opacity": 1 } },
@@ -54,6 +65,8 @@ export function drawing(cytoscape, container, signal, onChoose) {
   cy.on("dbltap", "node", ({ target }) => onChoose(target.data("name"), true));
   theme.addEventListener("change", () => cy.style(styles()), { signal });
   signal.addEventListener("abort", () => cy.destroy());
+  const ruler = h("canvas").getContext("2d");
+  if (ruler) ruler.font = `${font.size}px ${font.family}`;
   const middle = () => ({ x: cy.width() / 2, y: cy.height() / 2 });
   /** @param {number} level */
   const zoomTo = (level) => cy.zoom({ level, renderedPosition: middle() });
@@ -71,17 +84,19 @@ export function drawing(cytoscape, container, signal, onChoose) {
 
     /** @param {GraphNode[]} nodes @param {GraphEdge[]} edges */
     show(nodes, edges) {
-      const places = place(nodes, edges);
+      const { places, width } = place(nodes, edges, cy.width());
       // Names are hostile text, and Cytoscape reads ids as parts of selectors.
       const ids = new Map(nodes.map(({ id }, number) => [id, `n${number}`]));
       /** @param {string} id */
       const x = (id) => places.get(id)?.x ?? 0;
       cy.elements().remove();
-      cy.add(nodes.map(({ id, kind, label, level }) =>
-        ({ data: { id: ids.get(id), name: id, label: `${fitted(label)}\n(${kind})` }, position: places.get(id), classes: level })));
+      cy.add(nodes.map(({ id, kind, label, level, detail }) => {
+        const lines = [label, (kind === "receipt" && detail) || `(${kind})`].map((line) => fitted(line, width - 10, ruler));
+        return { data: { id: ids.get(id), name: id, label: lines.join("\n"), width }, position: places.get(id), classes: level };
+      }));
       cy.add(edges.map(({ from, to, label = "", count = 1, level = "" }) => ({
         data: { source: ids.get(from), target: ids.get(to), label, width: 1 + Math.log10(Math.max(count, 1)) / 2 },
-        classes: `${level} ${x(to) > x(from) ? "forwards" : ""}`,
+        classes: `${level} ${x(to) > x(from) ? "forwards" : x(to) < x(from) ? "backwards" : ""}`,
       })));
     },
 

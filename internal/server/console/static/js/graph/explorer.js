@@ -10,7 +10,7 @@ import { excerpt } from "../text.js";
 import { drawing, loadLibrary } from "./drawing.js";
 
 /** Below this zoom, labels cannot be read. */
-const legible = 0.55;
+const legible = 0.6;
 
 /** The page that has more about a node. @param {GraphNode} node */
 function pageOf({ id, kind }) {
@@ -66,7 +66,7 @@ export async function explorer(view, graph) {
     for (const node of answer.nodes) nodes.set(node.id, nodes.get(node.id) ?? node);
     for (const edge of answer.edges) edges.set(JSON.stringify([edge.from, edge.label, edge.to]), edge);
     const all = [...nodes.values()];
-    fill(picker, h("option", { value: "" }, `Choose one of ${count(all.length, "node")}`),
+    fill(picker, h("option", { value: "" }, `${count(all.length, "node")}: choose one`),
       all.toSorted((a, b) => a.id.localeCompare(b.id)).map(({ id, kind, label }) => h("option", { value: id }, `${kind}: ${excerpt(label, 80)}`)));
     drawn?.show(all, [...edges.values()]);
     drawn?.fit(legible);
@@ -78,7 +78,7 @@ export async function explorer(view, graph) {
     picker.value = id;
     drawn?.choose(id);
     refill(chosen, node ? about(node, () => expand(id)) : h("p", { class: "badges muted" },
-      "Click a node to follow its paths, and double-click to add more. Colour is the strictest decision:", ["warn", "ask", "block"].map((level) => badge(level))));
+      "Click a node for its paths; double-click for more. Strictest decision:", ["warn", "ask", "block"].map((level) => badge(level))));
   }
 
   /** @param {string} id */

@@ -2,22 +2,39 @@
 /** @import {GraphEdge, GraphNode} from "../types.js" */
 
 const columnsOfKinds = [
-  ["agent"], ["adapter"], ["session"], ["receipt"], ["action"], ["destination"], ["boundary", "decision", "incident", "risk"], ["profile", "approver"],
+  ["agent"], ["adapter"], ["session"], ["receipt"], ["action"], ["destination"], ["boundary", "decision", "incident"], ["risk", "profile", "approver"],
 ];
 
-export const box = { width: 132, height: 36 };
-const pitch = { x: box.width + 40, y: box.height + 9 };
+export const boxHeight = 38;
+const rowHeight = boxHeight + 8;
 
-/** @param {GraphNode[]} nodes @param {GraphEdge[]} edges */
-export function place(nodes, edges) {
-  const columns = columnsOfKinds.map((kinds) => kinds.flatMap((kind) => nodes.filter((node) => node.kind === kind))).filter((column) => column.length);
+/** Neighbouring columns of one node each become one, which leaves room for larger labels. @param {GraphNode[]} nodes */
+function columnsOf(nodes) {
+  const apart = columnsOfKinds.map((kinds) => nodes.filter(({ kind }) => kinds.includes(kind))).filter((column) => column.length);
+  /** @type {GraphNode[][]} */
+  const columns = [];
+  apart.forEach((column, across) => {
+    if (column.length === 1 && apart[across - 1]?.length === 1) columns[columns.length - 1].push(...column);
+    else columns.push([...column]);
+  });
+  return columns;
+}
+
+/**
+ * Returns each node's place, and a width for their boxes that uses the room.
+ * @param {GraphNode[]} nodes @param {GraphEdge[]} edges @param {number} room in pixels
+ */
+export function place(nodes, edges, room) {
+  const columns = columnsOf(nodes);
+  const columnWidth = Math.min(Math.max((1.15 * room) / columns.length, 164), 460);
+  const kinds = columnsOfKinds.flat();
   /** @type {Map<string, string[]>} */
   const neighbours = new Map(nodes.map(({ id }) => [id, []]));
   for (const { from, to } of edges) {
     neighbours.get(from)?.push(to);
     neighbours.get(to)?.push(from);
   }
-  const tallest = Math.max(...columns.map((column) => column.length));
+  const tallest = Math.max(12, ...columns.map((column) => column.length));
 
   /** @type {Map<string, {x: number, y: number}>} */
   const places = new Map();
@@ -27,9 +44,9 @@ export function place(nodes, edges) {
     return heights.reduce((sum, y) => sum + y, 0) / Math.max(heights.length, 1);
   }
   columns.forEach((column, across) => {
-    const spread = Math.min(tallest / column.length, 1.6);
-    const ordered = column.toSorted((a, b) => a.kind.localeCompare(b.kind) || wanted(a) - wanted(b));
-    ordered.forEach(({ id }, down) => places.set(id, { x: across * pitch.x, y: (down - (column.length - 1) / 2) * pitch.y * spread }));
+    const spread = Math.min(tallest / column.length, 1.8);
+    const ordered = column.toSorted((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || wanted(a) - wanted(b));
+    ordered.forEach(({ id }, down) => places.set(id, { x: across * columnWidth, y: (down - (column.length - 1) / 2) * rowHeight * spread }));
   });
-  return places;
+  return { places, width: Math.min(0.78 * columnWidth, 300) };
 }

@@ -55,8 +55,12 @@ export async function approvals(view) {
     h("p", { class: "buttons more" },
       cursor && h("a", { href: to("approvals", "", { state }) }, "Newest"),
       next && h("a", { href: to("approvals", "", { state, cursor: next }) }, "Older")));
-  show(first);
-  watch("approvals", view.signal, async () => show(await load()));
+  let shown = first;
+  show(shown);
+  watch("approvals", view.signal, async () => {
+    const latest = await load();
+    if (JSON.stringify(latest) !== JSON.stringify(shown)) show((shown = latest));
+  })();
 
   const tabs = h("nav", { class: "tabs", "aria-label": "State" }, states.map(([value, name]) =>
     h("a", { id: `tab-${value}`, href: to("approvals", "", { state: value }), "aria-current": value === state && "page" }, capital(name))));

@@ -37,7 +37,7 @@ function share(title, counts, values, find) {
 
 /** @param {Coverage} each @param {string | undefined} machine */
 function adapterCard({ adapter, calls, last, depth, coverage: understood, decisions, incidents }, machine) {
-  return card([adapter || "Unnamed", h("small", {}, count(calls, "call"), ", last ", ago(last))],
+  return card([adapter || "Unnamed", h("small", {}, count(calls, "call"), " · active ", ago(last))],
     share("Could be stopped", depth, ["inline", "observed"]),
     share("Fully understood", understood, ["full", "partial", "opaque"], (value) => ({ machine, adapter, coverage: value })),
     share("Allowed with no flag", decisions, ["allow", "warn", "ask", "block"], (decision) => ({ machine, adapter, decision })),

@@ -63,8 +63,13 @@ async function suggestions(view, { fields: [{ name }], suggest }) {
     h("p", { class: "buttons" }, values.map(([value, label]) => h("a", { class: "button", "data-row": true, href: toGraph({ ...view.query, [name]: value }) }, excerpt(label, 80)))));
 }
 
+const longestCell = 80;
+
 /** @param {string} title @param {string} text */
-const cell = (title, text) => (title === "Receipt" && text ? h("a", { href: to("receipts", text) }, text) : excerpt(text));
+function cell(title, text) {
+  if (title === "Receipt" && text) return h("a", { href: to("receipts", text), title: text }, text.slice(0, 6));
+  return h("span", { class: /^(First|Last) /.test(title) && "whole", title: text.length > longestCell ? text : undefined }, excerpt(text, longestCell));
+}
 
 /** @param {View} view @param {Query} query */
 async function answer(view, query) {

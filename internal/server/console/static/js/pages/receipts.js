@@ -16,7 +16,7 @@ import { excerpt } from "../text.js";
 
 /** @type {Field[]} */
 const fields = [
-  { name: "q", label: "Words", type: "search", hint: "In a command or a target, or a receipt's id" },
+  { name: "q", label: "Words", type: "search", hint: "A command, a target or an id" },
   { name: "decision", label: "Decision", choices: ["allow", "warn", "ask", "block"] },
   { name: "kind", label: "Kind", choices: ["call", "closure", "prompt", "approval", "endorsement", "denial", "incident", "policy", "redaction"] },
   {

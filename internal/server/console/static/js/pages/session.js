@@ -2,13 +2,13 @@
 /** @import {View} from "../router.js" */
 /** @import {Page, Query, Receipt, Session} from "../types.js" */
 import { to, toGraph, toReceipts } from "../address.js";
-import { add, h } from "../dom.js";
+import { h } from "../dom.js";
 import { number } from "../format.js";
 import { threatBadge } from "../parts/badges.js";
 import { card, code, empty, heading, linkButton } from "../parts/layout.js";
 import { more, newer } from "../parts/list.js";
 import { threatChart } from "../parts/threat-chart.js";
-import { moment } from "../parts/timeline.js";
+import { growingTimeline } from "../parts/timeline.js";
 
 /** The receipts that shape the chart are asked for by themselves, so that it covers a session of any length. */
 const turningPoints = [{ signal: "any" }, { kind: "reset" }, { decision: "ask" }, { decision: "block" }];
@@ -36,10 +36,8 @@ export async function session(view) {
   const pages = await Promise.all([query, ...turningPoints.map((each) => ({ ...own, ...each, limit: "200" }))].map((each) => view.get("/receipts", each)));
   const known = new Map(pages.flatMap(({ items }) => items).map((receipt) => [receipt.id, receipt]));
 
-  const timeline = h("ol", { class: "timeline" });
-  /** @param {Receipt[]} receipts */
-  const show = (receipts) => add(timeline, receipts.map((each) => moment(each)));
-  show(pages[0].items);
+  const timeline = growingTimeline();
+  timeline.extend(pages[0].items);
   const current = to("sessions", view.id, { machine, ...view.query });
   const tabs = views.map(([name, filter], place) => {
     const href = to("sessions", view.id, { machine, ...filter });
@@ -55,7 +53,7 @@ export async function session(view) {
       card(["Threat level over time", threatBadge(summary.threat_level, summary.threat_score)], threatChart(summary, [...known.values()]),
         pages.slice(1).some(({ next }) => next) && h("p", { class: "muted" }, "The chart has only the latest 200 each of signals, held calls and blocked calls.")),
       card("Timeline", h("nav", { class: "tabs", "aria-label": "Timeline" }, tabs),
-        pages[0].items.length ? timeline : h("p", { class: "muted" }, "This session has none of these."),
-        more(view, "/receipts", query, pages[0].next, show))),
+        pages[0].items.length ? timeline.list : h("p", { class: "muted" }, "This session has none of these."),
+        more(view, "/receipts", query, pages[0].next, timeline.extend))),
   ];
 }

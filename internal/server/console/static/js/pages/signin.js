@@ -9,9 +9,11 @@ const alone = (title, ...content) => h("main", { class: "alone card stack" }, h(
 /** @param {string | undefined} provider where the server's identity provider is reached, if it has one */
 export function signedOut(provider) {
   if (!provider) {
+    // The link opens in a tab of its own, which stores its proof.
+    addEventListener("storage", ({ key, newValue }) => key === "proof" && newValue && location.reload());
     return alone("Sign in to caveat",
       h("p", {}, "Open the link that ", code("caveat serve"), " printed. Each link works once; press Enter in that terminal for another."),
-      h("p", { class: "muted" }, "If you have signed in on another tab since, reload this one."));
+      h("p", { class: "muted" }, "This tab then goes on to the page that you asked for."));
   }
   const remember = () => sessionStorage.setItem("wanted", location.hash);
   return alone("Sign in to caveat",

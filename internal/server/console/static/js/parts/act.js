@@ -23,6 +23,7 @@ export function actCard(title, { act, command, summaries, held, gaps }) {
   const unseen = act.coverage === "opaque" ? "caveat could not read what this runs." : "caveat understood only part of this.";
   return card(title,
     command && h("pre", { class: "command" }, command),
+    command?.includes("hmac:") && h("p", { class: "muted" }, code("hmac:…"), " stands for a secret or for content that is kept only as a digest. Any change to it is another act."),
     h("ol", { class: "steps" }, act.actions.map((action, place) => step(action, summaries?.[place], held?.includes(place) ?? false))),
     act.coverage !== "full" && notice("warn", h("strong", {}, unseen), bullets(gaps)),
     folded("The exact act, as it is fingerprinted", () => json(act)));

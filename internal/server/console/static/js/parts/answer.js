@@ -22,10 +22,10 @@ function standing({ state, expires, quorum, approvers, next_session: nextSession
 }
 
 /** @param {Approval} approval @param {Me} me @param {(answered: Approval) => void} onAnswer */
-function controls({ id, state, approvers, terminal_only: terminalOnly }, me, onAnswer) {
+function controls({ id, state, approvers, next_session: forNextSession, terminal_only: terminalOnly }, me, onAnswer) {
   if (!me.permissions.includes("approve")) return h("p", { class: "muted" }, `As a ${me.role} you cannot answer. Send this page's address to an approver.`);
   const trouble = h("div");
-  const nextSession = h("input", { type: "checkbox", id: "next-session" });
+  const nextSession = h("input", { type: "checkbox", id: "next-session", checked: forNextSession });
   const shown = performance.now();
   let sending = false;
 
@@ -51,6 +51,7 @@ function controls({ id, state, approvers, terminal_only: terminalOnly }, me, onA
     mine && notice("info", "You have approved. Send this page's address to another approver."),
     terminalOnly && state !== "granted" && notice("info", "Approvers sign this request with their SSH keys. Each runs ", code(`caveat approve ${id}`), " on that machine."),
     mayApprove && h("label", { class: "check" }, nextSession, "Let the agent's next session use it, as a headless run needs"),
+    mayApprove && approvers.length > 0 && h("small", {}, "All approvers must agree on that. If you change it, the count starts again from you."),
     trouble,
     buttons,
   ];

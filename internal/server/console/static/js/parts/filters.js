@@ -20,9 +20,11 @@ import { code } from "./layout.js";
 export function field({ name, label, choices, type, hint, required }, value = "") {
   const id = type === "search" ? "search" : `field-${name}`;
   const options = choices && [...new Set([...(required ? [] : [""]), ...choices, ...(value ? [value] : [])])];
+  // A link may give a time, which a date field would drop.
+  const unfit = type === "date" && !/^(\d{4}-\d\d-\d\d)?$/.test(value);
   const control = options
     ? h("select", { id, name }, options.map((each) => h("option", { value: each, selected: each === value }, words(each) || "any")))
-    : h("input", { id, name, value, required, type: type ?? "text", placeholder: hint, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
+    : h("input", { id, name, value, required, type: (!unfit && type) || "text", placeholder: hint, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
   return h("label", { class: type === "search" ? "field grow" : "field" }, label, control);
 }
 

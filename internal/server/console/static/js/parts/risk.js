@@ -31,7 +31,8 @@ function patternsCard(patterns) {
   /** @param {Pattern} pattern */
   const rank = ({ severity, confidence }) => 3 * ["critical", "high", "medium"].indexOf(severity) + ["high", "medium", "low"].indexOf(confidence);
   return card("Evidence", h("ul", { class: "stack" }, [...merged.values()].sort((a, b) => rank(a) - rank(b)).map((pattern) => h("li", {},
-    h("p", { class: "badges" }, h("strong", {}, pattern.label), badge(pattern.severity), h("small", {}, `${pattern.confidence} confidence`)),
+    h("p", { class: "badges" }, h("strong", {}, pattern.label), badge(pattern.severity)),
+    h("small", {}, `Found with ${pattern.confidence} confidence:`),
     bullets(pattern.evidence)))));
 }
 
@@ -39,9 +40,9 @@ function patternsCard(patterns) {
 export const signalText = ({ kind, tool, detail }) => `${capital(words(kind))}${tool && ` at ${tool}`}${detail ? `: ${detail}` : ""}`;
 
 /** @param {Threat} threat */
-const threatCard = ({ level, score, signals }) => card(["Session's threat level", threatBadge(level, score)],
+const threatCard = ({ level, score, signals }) => card(["Threat level at this call", threatBadge(level, score)],
   bullets(signals?.map(signalText)) ??
-    h("p", { class: "muted" }, score ? "Earlier calls raised it. The session's timeline says which." : "Nothing so far suggests that the agent is being steered."));
+    h("p", { class: "muted" }, score ? "Earlier calls raised it. The session's timeline says which." : "Nothing suggested that the agent was being steered."));
 
 /** @param {Body} body */
 export const riskCards = ({ score, patterns, threat }) =>

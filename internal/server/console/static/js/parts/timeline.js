@@ -16,7 +16,7 @@ export function summary(receipt) {
   const says = describe(receipt);
   const told = body.command && says !== body.command;
   return [
-    rowLink(to("receipts", receipt.id), body.command ? code(excerpt(body.command)) : excerpt(says)),
+    rowLink(to("receipts", receipt.id), body.command ? code(excerpt(body.command.replace(/(hmac:[0-9a-f]{6})[0-9a-f]{26}\b/g, "$1…"))) : excerpt(says)),
     h("p", { class: "muted" }, excerpt([told && says, !body.command && body.reason, settledBy(body), receipt.problem].filter(Boolean).join(" · "))),
   ];
 }
@@ -32,4 +32,22 @@ export function moment(receipt, current = false) {
       summary(receipt),
       receipt.verification !== "verified" && verification(receipt),
       signals.map((signal) => h("p", { class: "signal" }, threatBadge(level, score), " ", signalText(signal)))));
+}
+
+/** A timeline that grows a page at a time. A call that ended well says so on its own row, in place of its closure's. */
+export function growingTimeline() {
+  const list = h("ol", { class: "timeline" });
+  /** @type {Map<string, Element>} */
+  const rows = new Map();
+  /** @param {Receipt[]} receipts */
+  function extend(receipts) {
+    for (const receipt of receipts) {
+      const { outcome, about, threat } = receipt.body ?? {};
+      const uneventful = outcome === "succeeded" && !threat?.signals && receipt.verification === "verified";
+      const call = uneventful && rows.get(about?.digest.slice(0, receipt.id.length) ?? "");
+      if (call) call.querySelector("[data-row]")?.after(h("small", { class: "ended" }, "✓ succeeded"));
+      else rows.set(receipt.id, list.appendChild(moment(receipt)));
+    }
+  }
+  return { list, extend };
 }
