@@ -67,7 +67,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		shown   = `\u202egnp.exe\u200b`
 		session = "../" + markup + "?#&%" + hidden
 	)
-	padding := strings.Repeat("namespace-that-pads ", 500)
+	padding := strings.Repeat(strings.Repeat("pad-", 100)+" ", 40)
 	d := newDesk(t)
 	event := shell(session, "kubectl delete namespace '"+markup+hidden+"' "+padding+"THE-END")
 	event["actor"] = `"><b id=injected>` + hidden
@@ -99,7 +99,9 @@ func TestHostileTextStaysText(t *testing.T) {
 			t.Error("part of the command is out of sight")
 		}
 	}
-	d.open("sessions")
+	d.open("approvals/" + d.expect("ask", "kubectl delete namespace"+strings.Repeat(" a", 100)).Approval)
+	d.awaitText(".what", "Part of this command is not on record")
+	d.open("sessions?actor=" + url.QueryEscape(event["actor"].(string)))
 	d.click("[data-row]")
 	d.awaitText("main", "Threat level over time")
 	d.expectQuiet()

@@ -9,12 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"github.com/go-json-experiment/json"
 )
 
 var logSize = flag.Int("receipts", 300_000, "how many receipts BenchmarkPages makes")
 
-// BenchmarkPages times each page, from following its link until it is painted with its data.
+// BenchmarkPages times each page, from following its link until it is painted with its data. The
+// graph's drawing comes a frame later, and is not counted.
 func BenchmarkPages(b *testing.B) {
 	d := newDesk(b)
 	var events bytes.Buffer
@@ -57,9 +59,14 @@ func BenchmarkPages(b *testing.B) {
 		})
 	}
 	b.Run("reload", func(b *testing.B) {
+		d.open("approvals")
+		total := 0.0
 		for b.Loop() {
-			d.load(d.site)
+			run(d.browser, chromedp.Reload())
+			d.awaitReady(".request")
+			total += eval[float64](d.browser, "performance.now()")
 		}
+		b.ReportMetric(total/float64(b.N)*1e6, "ns/op")
 	})
 	d.expectQuiet()
 }

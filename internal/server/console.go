@@ -1,8 +1,9 @@
 package server
 
 import (
+	"bytes"
+	"io/fs"
 	"net/http"
-	"strings"
 	"sync"
 
 	"github.com/caveat-gate/caveat/internal/server/console"
@@ -26,17 +27,27 @@ func secured(next http.Handler) http.Handler {
 	})
 }
 
-// consoleFiles needs no sign-in, since the files hold no data. A browser may keep them, but asks each
-// time whether they have changed, so it never mixes two versions.
+// consoleFiles needs no sign-in, since the files hold no data. The page names the others under their version,
+// so a browser can keep them for good, and never mixes two versions.
 func consoleFiles() http.Handler {
-	files, version := http.FileServerFS(console.Files()), sync.OnceValue(console.Version)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/" && strings.HasSuffix(r.URL.Path, "/") {
+	files, version := console.Files(), sync.OnceValue(console.Version)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		page, _ := fs.ReadFile(files, "index.html") // it is embedded
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		_, _ = w.Write(bytes.ReplaceAll(page, []byte("{version}"), []byte(version())))
+	})
+	mux.HandleFunc("GET /console/{version}/{name...}", func(w http.ResponseWriter, r *http.Request) {
+		if info, err := fs.Stat(files, r.PathValue("name")); err != nil || info.IsDir() {
 			http.NotFound(w, r)
 			return
 		}
-		w.Header().Set("Cache-Control", "no-cache")
-		w.Header().Set("ETag", `"`+version()+`"`)
-		files.ServeHTTP(w, r)
+		// While replicas are being upgraded, a page may ask one that has another version.
+		if r.PathValue("version") == version() {
+			w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+		}
+		http.ServeFileFS(w, r, files, r.PathValue("name"))
 	})
+	return mux
 }
+

@@ -6,31 +6,27 @@ import (
 	"testing"
 
 	"github.com/caveat-gate/caveat/internal/server/archive"
+	"github.com/caveat-gate/caveat/internal/server/console"
 )
 
-func TestConsoleIsServedToAnyoneAndCachedByVersion(t *testing.T) {
+func TestConsoleFilesAreKeptOnlyUnderTheirOwnVersion(t *testing.T) {
 	s := newSite(t, Config{})
-	fetch := func(path, known string) *http.Response {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL.String()+path, nil)
-		request.Header.Set("If-None-Match", known)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		response.Body.Close()
-		return response
+	current := "/console/" + console.Version()
+	if page := s.send("GET", "/", ""); !strings.Contains(page.body, current+"/js/main.js") || page.header.Get("Cache-Control") != "no-store" {
+		t.Errorf("the page is %+v", page)
 	}
-	for path, kind := range map[string]string{"/": "html", "/js/main.js": "javascript", "/vendor/cytoscape/cytoscape.esm.min.mjs": "javascript"} {
-		got := fetch(path, `"older"`) //nolint:bodyclose // fetch has
-		if got.StatusCode != http.StatusOK || !strings.Contains(got.Header.Get("Content-Type"), kind) || got.Header.Get("Content-Security-Policy") != contentPolicy {
-			t.Errorf("%s: %s, with %v", path, got.Status, got.Header)
-		}
-		if again := fetch(path, got.Header.Get("ETag")); again.StatusCode != http.StatusNotModified { //nolint:bodyclose // fetch has
-			t.Errorf("%s, unchanged: %s", path, again.Status)
+	for path, kept := range map[string]bool{
+		current + "/js/main.js": true, current + "/vendor/cytoscape/cytoscape.esm.min.mjs": true, "/console/other/js/main.js": false,
+	} {
+		got := s.send("GET", path, "")
+		if !strings.Contains(got.header.Get("Content-Type"), "javascript") || strings.Contains(got.header.Get("Cache-Control"), "immutable") != kept {
+			t.Errorf("%s: %d, with %v", path, got.status, got.header)
 		}
 	}
-	if got := fetch("/js/", ""); got.StatusCode != http.StatusNotFound { //nolint:bodyclose // fetch has
-		t.Errorf("a directory: %s", got.Status)
+	for _, path := range []string{"/js/", "/js", "/none.js", "/%2e%2e/console.go"} {
+		if got := s.send("GET", current+path, ""); got.status != http.StatusNotFound {
+			t.Errorf("%s: %d", path, got.status)
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func Files() fs.FS {
 	return files
 }
 
-// Version returns a digest of all the files. Embedded files have no times by which a browser could tell a change.
+// Version returns a digest of all the files.
 func Version() string {
 	digest := sha256.New()
 	_ = fs.WalkDir(embedded, ".", func(name string, _ fs.DirEntry, _ error) error {

@@ -6,7 +6,7 @@ import { fill, h, svg } from "./dom.js";
 import { capital, count } from "./format.js";
 import { bindKeys } from "./keyboard.js";
 import { changes, watch } from "./live.js";
-import { failure, notice } from "./parts/layout.js";
+import { failure, logo, notice } from "./parts/layout.js";
 import { sectionsFor } from "./sections.js";
 import { themePicker } from "./theme.js";
 
@@ -39,7 +39,7 @@ export function frame(me, signal) {
   const content = [
     h("header", { class: "side" },
       h("button", { class: "skip", onclick: () => main.focus() }, "Skip to the page"),
-      h("a", { class: "brand", href: to("approvals") }, h("img", { src: "icon.svg", alt: "" }), "caveat", h("small", {}, me.mode)),
+      h("a", { class: "brand", href: to("approvals") }, logo(), "caveat", h("small", {}, me.mode)),
       h("nav", { "aria-label": "Sections" }, links)),
     h("div", { class: "page" }, h("div", { role: "status" }, connection(signal), me.mode === "local" && logState(signal), trouble), main),
     h("footer", { class: "side" },

@@ -31,7 +31,7 @@ export async function session(view) {
   // An id may be any text, such as "..", so it goes in the query and not in the path.
   const { machine } = summary;
   const own = { session: view.id, machine };
-  const query = { order: "oldest", limit: "200", ...view.query, ...own };
+  const query = { order: "oldest", limit: "100", ...view.query, ...own };
   /** @type {Page<Receipt>[]} */
   const pages = await Promise.all([query, ...turningPoints.map((each) => ({ ...own, ...each, limit: "200" }))].map((each) => view.get("/receipts", each)));
   const known = new Map(pages.flatMap(({ items }) => items).map((receipt) => [receipt.id, receipt]));

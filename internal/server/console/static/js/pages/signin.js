@@ -1,10 +1,10 @@
 // What shows in place of the console when nobody is signed in.
 /** @import {Child} from "../dom.js" */
 import { h } from "../dom.js";
-import { code, failure } from "../parts/layout.js";
+import { code, failure, logo } from "../parts/layout.js";
 
 /** @param {string} title @param {Child[]} content */
-const alone = (title, ...content) => h("main", { class: "alone card stack" }, h("img", { src: "icon.svg", alt: "" }), h("h1", {}, title), content);
+const alone = (title, ...content) => h("main", { class: "alone card stack" }, logo(), h("h1", {}, title), content);
 
 /** @param {string | undefined} provider where the server's identity provider is reached, if it has one */
 export function signedOut(provider) {

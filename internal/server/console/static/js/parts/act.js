@@ -17,13 +17,22 @@ function step(action, summary, held) {
       [action.category, ...(action.traits ?? [])].map((each) => badge("", words(each)))));
 }
 
+/** Says what the receipt itself lacks of a command. @param {string} [command] */
+function digests(command = "") {
+  if (/‹(more|text) /.test(command)) {
+    return notice("warn", h("strong", {}, "Part of this command is not on record. "), code("‹more …›"), " and ", code("‹text …›"),
+      " stand for what was too long, or of several lines. Read it in the agent's own window. Any change to it is another act.");
+  }
+  return command.includes("hmac:") && h("p", { class: "muted" }, code("hmac:…"), " stands for a secret or for content that is kept only as a digest. Any change to it is another act.");
+}
+
 /** @param {string} title @param {Body} body */
 export function actCard(title, { act, command, summaries, held, gaps }) {
   if (!act) return command ? card(title, h("pre", { class: "command" }, command)) : undefined;
   const unseen = act.coverage === "opaque" ? "caveat could not read what this runs." : "caveat understood only part of this.";
   return card(title,
     command && h("pre", { class: "command" }, command),
-    command?.includes("hmac:") && h("p", { class: "muted" }, code("hmac:…"), " stands for a secret or for content that is kept only as a digest. Any change to it is another act."),
+    digests(command),
     h("ol", { class: "steps" }, act.actions.map((action, place) => step(action, summaries?.[place], held?.includes(place) ?? false))),
     act.coverage !== "full" && notice("warn", h("strong", {}, unseen), bullets(gaps)),
     folded("The exact act, as it is fingerprinted", () => json(act)));

@@ -19,6 +19,8 @@ export const notice = (tone, ...content) => h("div", { class: `notice ${tone}` }
 /** @param {unknown} error */
 export const failure = (error) => h("div", { role: "alert" }, notice("block", sentence(error instanceof Error ? error.message : String(error))));
 
+export const logo = () => h("img", { src: new URL("../../icon.svg", import.meta.url).href, alt: "" });
+
 /** @param {Child} text */
 export const code = (text) => h("code", {}, text);
 
