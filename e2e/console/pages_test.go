@@ -8,6 +8,8 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,16 +34,19 @@ func (b *browser) inspect(name string) {
 	if over := eval[int](b, "document.documentElement.scrollWidth - innerWidth"); over > 0 {
 		b.t.Errorf("%s is %d pixels wider than the screen", name, over)
 	}
+	for _, fault := range b.audit() {
+		b.t.Errorf("%s: %s", name, fault)
+	}
+}
+
+func (b *browser) audit() []string {
 	if eval[bool](b, "!window.axe") {
 		axe, err := os.ReadFile(world.Installed(b.t, "CAVEAT_E2E_AXE"))
 		world.Must(b.t, err)
 		eval[bool](b, "%s; true", axe)
 	}
-	const audit = `axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) =>
-		violations.map(({id, nodes}) => id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary))`
-	for _, fault := range eval[[]string](b, audit) {
-		b.t.Errorf("%s: %s", name, fault)
-	}
+	return eval[[]string](b, `axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) =>
+		violations.map(({id, nodes}) => id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary))`)
 }
 
 func TestEveryPageOnEveryScreen(t *testing.T) {
@@ -57,6 +62,22 @@ func TestEveryPageOnEveryScreen(t *testing.T) {
 		}
 	}
 	d.expectQuiet()
+
+	// The checks above can fail, and the page refuses markup.
+	refused := eval[bool](d.browser, `(() => {
+		document.querySelector("h1").style.color = "#eee";
+		try { document.body.innerHTML = "<b>" } catch { return true }
+		return false;
+	})()`)
+	if faults := strings.Join(d.audit(), " "); !refused || !strings.Contains(faults, "color-contrast") {
+		t.Errorf("markup is refused: %v; axe finds %q", refused, faults)
+	}
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "another site") }))
+	defer other.Close()
+	run(d.browser, chromedp.Navigate(other.URL))
+	if complaints := strings.Join(d.takeComplaints(), " "); !strings.Contains(complaints, "a request to "+other.URL) {
+		t.Errorf("a request to another site goes unnoticed: %q", complaints)
+	}
 }
 
 func TestAnEmptyLogAndBadLinksSayWhatToDo(t *testing.T) {
