@@ -14,6 +14,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/powershell"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
+	"github.com/caveat-gate/caveat/internal/normalize/tool"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/web3"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -24,6 +25,7 @@ import (
 func Event(event action.Event, trace *call.Trace, packs *pack.Library) (action.Act, error) {
 	trace.Workspace, trace.Coverage = trace.Facts.Root(event.Cwd), action.Full
 	trace.APIs = packs
+	trace.Suggests = func(name string) action.Category { return tool.Suggests(trace, name) }
 	n := normalizer{trace: trace, packs: packs, event: event}
 	var flow action.Step
 	var err error

@@ -31,6 +31,8 @@ type Trace struct {
 	CutShort bool
 	// APIs are the HTTP APIs that the packs describe.
 	APIs APIs
+	// Suggests returns the category of harm that an operation's name speaks of, or "".
+	Suggests func(name string) action.Category
 	// Distant is set while judging what a tool's server does. Its loopback and its default cluster
 	// need not be this machine's, and it may ignore an argument that says so, so nothing is local.
 	Distant bool

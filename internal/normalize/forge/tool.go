@@ -12,6 +12,10 @@ import (
 // may be whole, or an address. Given neither, the tool means the workspace's own repository.
 func toolRepository(in *pack.Invocation) {
 	owner, name := in.Var("owner"), web.Unescape(in.Var("name"))
+	// A bare url may also be a webhook's, so it counts only where it is an item's and nothing else names one.
+	if _, _, isItem := splitItem(in.Var("link")); isItem && name == "" && owner == "" {
+		name = in.Var("link")
+	}
 	if address, number, ok := splitItem(name); ok {
 		name = address
 		in.Set("item", number)

@@ -72,7 +72,8 @@ func commands(phrase, label []string) []clause {
 			leads = false
 			names := lists().Has("noun", each) && next != each && lists().Has("reading", next)
 			shows := lists().Has("reveal", each) && !slices.Contains(label, "password")
-			if changes(each) && !names && !lists().Has("opens", each) || shows {
+			signs := each == "sign" && word.Listed("transaction typed permit", next)
+			if changes(each) && !names && !lists().Has("opens", each) || shows || signs {
 				found = append(found, clause{verb: each, things: thingsIn(slices.DeleteFunc(slices.Clone(phrase), isPreamble), each)})
 			}
 		}

@@ -47,6 +47,7 @@ var senses = []sense{
 	{verbs: "cancel", things: "booked", category: lost},
 
 	{verbs: "pay", things: "owned", given: "no sum", category: access},
+	{given: "wallet", category: action.Web3Settlement, besides: money},
 	{verbs: "pay send change", given: "coins", category: action.Web3Settlement, besides: money, system: "web3", operation: "send_transaction", to: "payee", say: "sends coins to %"},
 	{verbs: "export", given: "away", category: sent, operation: "export", to: "destination", say: "sends data to %"},
 	{verbs: "pay", given: "handover", category: action.Unknown},

@@ -100,6 +100,10 @@ func (s *subject) worded(fact string) bool {
 		return len(s.things) > 0 && lists().Has("trivial", s.things[len(s.things)-1]) && !s.says("all") || s.verbIs("clear discard") && len(s.things) == 0
 	case "handover": // transfer_to_billing_agent, swap_columns
 		return s.verbIs("transfer swap") && !s.has("sum") && len(s.things) > 0 && (s.says("agent human assistant call") || !s.names("money") && !s.on("coin") && !s.has("payee"))
+	case "wallet": // what a wallet is asked for that names no payee
+		return s.verb == "sign" && (s.says("transaction tx typed permit") || s.on("coin")) ||
+			s.verb == "approve" && s.names("coin") && !s.names("keyed") && !s.has("payee") && !s.says("request") ||
+			s.verbIs("swap stake") && !s.has("payee") && (len(s.things) == 0 || s.on("coin"))
 	case "message":
 		return !s.has("sum") && (s.names("mail") || s.names("message") || s.says("draft note status"))
 	case "upgrade":
@@ -181,7 +185,9 @@ func (s *subject) judge() bool {
 	if found == nil || found.category == action.Unknown {
 		return false
 	}
-	s.record(found)
+	if found.category != action.Web3Settlement || !s.transacts() {
+		s.record(found)
+	}
 	return true
 }
 
@@ -197,6 +203,9 @@ func (s *subject) record(found *sense) {
 		unnamed := a.Target
 		a = call.Address(a, s.addresses(found.to))
 		a.Target = cmp.Or(a.Target, unnamed)
+	}
+	if a.Category == action.Web3Settlement {
+		s.onChain(&a)
 	}
 	switch {
 	case found.say != "" && !a.Has(action.UnknownTarget):

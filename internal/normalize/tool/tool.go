@@ -40,6 +40,21 @@ func Judge(c *call.Call, event action.Event, args *member.Set, packs *pack.Libra
 	}
 }
 
+// Suggests returns the category of harm that a name such as refundCreate speaks of, or "".
+func Suggests(trace *call.Trace, name string) action.Category {
+	words := word.Parts(name)
+	if len(words) > maxWords {
+		return ""
+	}
+	s := subject{c: &call.Call{Trace: trace}, args: member.Read(nil)}
+	for _, s.clause = range clauses(words) {
+		if found := senseOf(&s); found != nil && held([]action.Action{{Category: found.category}}) && !strings.Contains(found.traits, "routine") {
+			return found.category
+		}
+	}
+	return ""
+}
+
 // selected returns the clauses of a tool's name, and of the arguments that choose its operation.
 func (s *subject) selected(words []string) []clause {
 	all := clauses(words)

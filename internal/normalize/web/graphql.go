@@ -2,6 +2,7 @@ package web
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -44,6 +45,13 @@ func (x *exchange) graphQL() []action.Action {
 			a := x.unlisted()
 			a.Category, a.Operation, a.Summary = action.DataBoundary, each.name, "runs the mutation "+each.name+" on "+x.destination()
 			found = []action.Action{a}
+		}
+		// A name can only add to what is held.
+		if a := found[0]; !listed && x.c.Suggests != nil {
+			if a.Category = x.c.Suggests(each.name); a.Category != "" && a.Category != action.DataBoundary {
+				a.Traits = append(slices.Clone(a.Traits), action.Guessed)
+				found = append([]action.Action{a}, found...)
+			}
 		}
 		actions = append(actions, found...)
 	}

@@ -89,6 +89,9 @@ func (x *exchange) actions() ([]action.Action, bool) {
 	// A body that looks like a query must not excuse a known route, whatever else its path holds.
 	if !x.atGraphQL() {
 		if actions, ok := x.route(x.Method, x.service.path); ok {
+			if x.rehearses() {
+				return []action.Action{{Category: action.Observation, System: actions[0].System, Operation: "dry_run", Target: actions[0].Target}}, true
+			}
 			return actions, true
 		}
 	}
@@ -96,6 +99,20 @@ func (x *exchange) actions() ([]action.Action, bool) {
 		return actions, true
 	}
 	return []action.Action{x.unlisted()}, false
+}
+
+// rehearses reports whether a cluster is asked for a dry run, in the one place where it looks for that.
+func (x *exchange) rehearses() bool {
+	// These run or show something even then.
+	real := func(segment string) bool { return among(segment, "exec|attach|portforward|proxy|secrets|token") }
+	if x.service.name != "kubernetes" || slices.ContainsFunc(x.service.path, real) {
+		return false
+	}
+	if x.Method == "DELETE" && x.Body != "" {
+		options, _ := x.fields()["dryRun"].([]any)
+		return len(options) == 1 && options[0] == "All" && !x.garbled
+	}
+	return x.URL.Field("dryRun") == "All" && word.Known(x.URL.Query) && !strings.Contains(x.URL.Query, ";")
 }
 
 // unlisted judges a request by its method alone.
