@@ -3,8 +3,8 @@ package caveat_test
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"os"
-	"strconv"
 	"sync/atomic"
 	"testing"
 
@@ -47,18 +47,30 @@ func BenchmarkExplain(b *testing.B) {
 
 // BenchmarkCheck makes signed decisions on every core, each in a session of its own.
 func BenchmarkCheck(b *testing.B) {
-	commands, p := benchmarkCommands(b), gatetest.New(b)
-	var next, sessions atomic.Int64
-	b.ReportAllocs()
-	b.ResetTimer()
-	b.RunParallel(func(pb *testing.PB) {
-		session := strconv.FormatInt(sessions.Add(1), 10)
-		for pb.Next() {
-			command := commands[int(next.Add(1))%len(commands)]
-			if p.Gate.Check(caveat.Event{Runtime: action.RuntimeShell, Command: command, Cwd: p.Project, Session: session}).Receipt == "" {
-				b.Error("no receipt for", command)
-			}
-		}
-	})
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "decisions/s")
+	commands, tools := benchmarkCommands(b), []string{"get_order", "github.list_issues", "search_docs", "stripe.refunds.create"}
+	for name, event := range map[string]func(int) caveat.Event{
+		"commands": func(i int) caveat.Event {
+			return caveat.Event{Runtime: action.RuntimeShell, Command: commands[i%len(commands)]}
+		},
+		"tools": func(i int) caveat.Event {
+			return caveat.Event{Runtime: action.RuntimeSDK, Tool: tools[i%len(tools)], Arguments: fmt.Appendf(nil, `{"id":"item_%d"}`, i%100)}
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			p := gatetest.New(b)
+			var next, sessions atomic.Int64
+			b.ReportAllocs()
+			b.ResetTimer()
+			b.RunParallel(func(pb *testing.PB) {
+				session := fmt.Sprint(sessions.Add(1))
+				for pb.Next() {
+					call := event(int(next.Add(1)))
+					if call.Cwd, call.Session = p.Project, session; p.Gate.Check(call).Receipt == "" {
+						b.Error("no receipt for", call)
+					}
+				}
+			})
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "decisions/s")
+		})
+	}
 }

@@ -3,7 +3,6 @@ package disk
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -15,34 +14,52 @@ var (
 	ErrTooLarge   = errors.New("too large to read")
 )
 
-// Open opens a regular file and returns its size. It never waits on a FIFO or a device.
-func Open(path string) (*os.File, int64, error) {
+// open never waits on a FIFO or a device.
+func open(path string) (fd int, size int64, err error) {
 	// Opening a device can itself have effects, so look first; O_NONBLOCK covers a swap in between.
-	info, err := os.Stat(path)
+	var info syscall.Stat_t
+	if err = syscall.Stat(path, &info); err == nil && info.Mode&syscall.S_IFMT != syscall.S_IFREG {
+		err = ErrNotRegular
+	}
+	if err == nil {
+		fd, err = syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	}
+	if err != nil {
+		return 0, 0, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return fd, info.Size, nil
+}
+
+// Open opens a regular file and returns its size.
+func Open(path string) (*os.File, int64, error) {
+	fd, size, err := open(path)
 	if err != nil {
 		return nil, 0, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, 0, &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	return file, info.Size(), err
+	return os.NewFile(uintptr(fd), path), size, nil
 }
 
-// Read returns the content of a regular file of at most limit bytes.
+// Read returns the content of a regular file of at most limit bytes. Every event reads several small
+// ones, and an [os.File] would double the cost of each.
 func Read(path string, limit int64) ([]byte, error) {
-	file, size, err := Open(path)
+	fd, size, err := open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer syscall.Close(fd)
 	if size > limit {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
 	}
-	content := make([]byte, size)
-	n, err := io.ReadFull(file, content)
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		err = nil // it shrank
+	content := make([]byte, 0, size)
+	for len(content) < cap(content) {
+		n, err := syscall.Read(fd, content[len(content):cap(content)])
+		if err != nil {
+			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+		}
+		if n == 0 {
+			break // it shrank
+		}
+		content = content[:len(content)+n]
 	}
-	return content[:n], err
+	return content, nil
 }

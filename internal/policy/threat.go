@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"sync"
+
 	"github.com/caveat-gate/caveat/internal/config"
 	"github.com/caveat-gate/caveat/threat"
 )
@@ -19,7 +21,7 @@ func (p *Policy) autonomousRank() Rank {
 // Threat returns the mode and scale of the threat state. The first layer sets them, unless it is a
 // repository's. Any layer may turn enforcement on.
 func (p *Policy) Threat() (threat.Mode, threat.Scale) {
-	mode, scale := threat.Enforce, threat.Default()
+	mode, scale := threat.Enforce, defaultScale()
 	if len(p.faults) > 0 {
 		return mode, scale
 	}
@@ -34,3 +36,6 @@ func (p *Policy) Threat() (threat.Mode, threat.Scale) {
 	}
 	return mode, scale
 }
+
+// defaultScale is shared, since nothing changes the scale of a policy.
+var defaultScale = sync.OnceValue(threat.Default)

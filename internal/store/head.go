@@ -25,10 +25,7 @@ const (
 	headSize = peaksAt + (48+1)*sha256.Size
 )
 
-func (tx *Tx) readHead() (err error) {
-	if tx.size, err = tx.file.Seek(0, io.SeekEnd); err != nil {
-		return err
-	}
+func (tx *Tx) readHead() error {
 	var head [headSize]byte
 	if _, err := tx.headFile.ReadAt(head[:], 0); err != nil && !errors.Is(err, io.EOF) {
 		return err

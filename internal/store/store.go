@@ -44,7 +44,8 @@ type Store struct {
 	signer                 *keys.Keys
 	settle                 func(*Tx, Record) error
 	// turn queues goroutines, which would otherwise poll for the file lock.
-	turn sync.Mutex
+	turn      sync.Mutex
+	head, log kept
 }
 
 // New returns the store of a state directory, and touches nothing. Settle applies a receipt's
@@ -113,25 +114,47 @@ func (s *Store) locked(flags int, work func(*Tx) error) (err error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 
-	// The files are opened each time, so that a long-lived gate follows a log that is moved aside.
 	tx := &Tx{store: s}
-	if tx.headFile, err = open(s.headPath, flags); err != nil {
+	if _, err = s.head.at(s.headPath, flags); err != nil {
 		return err
 	}
-	defer tx.headFile.Close()
+	tx.headFile = s.head.File
 	if err := lock(tx.headFile, deadline); err != nil {
 		return err
 	}
-	// Closing would not unlock while a child, forked by the program around us, has yet to exec.
-	defer syscall.Flock(int(tx.headFile.Fd()), syscall.LOCK_UN) //nolint:errcheck // closing is the fallback
-	if tx.file, err = open(s.logPath, flags); err != nil {
+	defer syscall.Flock(int(tx.headFile.Fd()), syscall.LOCK_UN) //nolint:errcheck // it cannot fail on a file that is locked
+	if tx.size, err = s.log.at(s.logPath, flags); err != nil {
 		return err
 	}
-	defer tx.file.Close()
+	tx.file = s.log.File
 	if err := tx.readHead(); err != nil {
 		return err
 	}
 	return work(tx)
+}
+
+// A kept file stays open from one use to the next, until the store is collected.
+type kept struct {
+	*os.File
+	flags int
+	was   syscall.Stat_t
+}
+
+// at returns the file's size. It opens the path again if that no longer leads to the same file with the
+// same mode, so that a long-lived gate follows a log that is moved aside.
+func (k *kept) at(path string, flags int) (size int64, err error) {
+	if k.File != nil {
+		var now syscall.Stat_t
+		if syscall.Stat(path, &now) == nil && k.flags == flags && now.Dev == k.was.Dev && now.Ino == k.was.Ino && now.Mode == k.was.Mode {
+			return now.Size, nil
+		}
+		k.Close()
+	}
+	if k.File, err = open(path, flags); err != nil {
+		return 0, err
+	}
+	k.flags, err = flags, syscall.Fstat(int(k.Fd()), &k.was)
+	return k.was.Size, os.NewSyscallError("fstat", err)
 }
 
 func lock(file *os.File, deadline time.Time) error {

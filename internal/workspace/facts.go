@@ -65,7 +65,11 @@ func Memo[T any](f *Facts, kind, key string, compute func() T) T {
 func (f *Facts) Lstat(path string) fs.FileInfo {
 	info, ok := f.infos[path]
 	if !ok && !f.Blind {
-		info, _ = os.Lstat(path)
+		// Most paths that are looked for are missing, often with their whole directory.
+		dir := path[:max(strings.LastIndexByte(path, '/'), 0)]
+		if parent, seen := f.infos[dir]; parent != nil || !seen || dir == "" {
+			info, _ = os.Lstat(path)
+		}
 		f.infos[path] = info
 	}
 	return info
