@@ -12,21 +12,15 @@ export const need = (condition, cause) => {
 export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[^\s"{}[\],:]+/g;
+const tokens = /"[^"]*"|[{}[\]]|[^\s"{}[\],:]+/g;
 
 /**
- * Reads a JSON object. A number that is written in digits alone becomes a bigint.
+ * Reads a JSON object, within the limits that the specification sets.
  * @param {Uint8Array} bytes
  * @returns {Record<string, any>}
  */
 export function parseObject(bytes) {
-  let text;
-  try {
-    text = utf8.decode(bytes);
-    JSON.parse(text);
-  } catch {
-    throw new Invalid("not JSON in UTF-8");
-  }
+  const text = readable(bytes);
   /** @type {{value: any, name?: string}[]} */
   const open = [{ value: [] }];
   for (const [token] of text.matchAll(tokens)) {
@@ -39,36 +33,66 @@ export function parseObject(bytes) {
     if (Array.isArray(parent.value)) {
       parent.value.push(value);
     } else if (parent.name === undefined) {
-      need(!(value in parent.value), `the name ${token} is repeated`);
+      need(!(value in parent.value), `the name ${JSON.stringify(value).slice(0, 40)} is repeated`);
       parent.name = value;
     } else {
       parent.value[parent.name] = value;
       parent.name = undefined;
     }
     if (token === "{" || token === "[") open.push({ value });
+    need(open.length - 1 <= 10_000, "the JSON is nested too deeply");
   }
   need(isObject(open[0].value[0]), "not a JSON object");
   return open[0].value[0];
+}
+
+/** @param {Uint8Array} bytes */
+function readable(bytes) {
+  const marks = Buffer.from(bytes).toString("latin1").replace(/\\./gs, "").replace(/"[^"]*"|[^",[{]+/g, "");
+  need(marks.length <= 2 ** 18, "the JSON holds too many values");
+  try {
+    const text = utf8.decode(bytes);
+    JSON.parse(text);
+    // With no quote left inside it, a string is one simple match, however long it is.
+    return text.replace(/\\./g, (escape) => (escape === '\\"' ? "\\u0022" : escape));
+  } catch {
+    throw new Invalid("not JSON in UTF-8");
+  }
 }
 
 /** @param {string} token */
 function valueOf(token) {
   if (token === "{") return Object.create(null);
   if (token === "[") return [];
-  if (/^\d{1,20}$/.test(token)) return BigInt(token);
+  need(/^("|true$|false$|\d{1,15}$)/.test(token), "a value is null, or a number is not a count of at most 15 digits");
   const value = JSON.parse(token);
   need(typeof value !== "string" || !/\p{Surrogate}/u.test(value), "a string holds half a surrogate pair");
   return value;
 }
 
 /**
- * RFC 8785, for the strings, arrays and objects that an act holds.
- * @param {unknown} value
- * @returns {string}
+ * RFC 8785, without recursion, since an act may be nested deeper than the stack.
+ * @param {unknown} root
  */
-export function canonical(value) {
-  if (typeof value === "string") return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
-  need(isObject(value), "an act holds only strings, arrays and objects");
-  return `{${Object.keys(value).sort().map((name) => `${JSON.stringify(name)}:${canonical(value[name])}`).join()}}`;
+export function canonical(root) {
+  let text = "";
+  /** @type {[prefix: string, value?: unknown][]} */
+  const todo = [["", root]];
+  for (let next; (next = todo.pop()); ) {
+    const [prefix, value] = next;
+    text += prefix;
+    if (Array.isArray(value)) {
+      text += "[";
+      todo.push(["]"]);
+      for (let i = value.length; i--; ) todo.push([i ? "," : "", value[i]]);
+    } else if (isObject(value)) {
+      const names = Object.keys(value).sort();
+      text += "{";
+      todo.push(["}"]);
+      for (let i = names.length; i--; ) todo.push([`${i ? "," : ""}${JSON.stringify(names[i])}:`, value[names[i]]]);
+    } else {
+      text += JSON.stringify(value) ?? "";
+    }
+  }
+  return text;
 }

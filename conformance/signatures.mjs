@@ -3,6 +3,8 @@ import { createHash, createPublicKey, verify } from "node:crypto";
 import { Invalid, need } from "./json.mjs";
 import { sha256, unhex } from "./tree.mjs";
 
+export const maxName = 4096;
+
 /** @param {import("node:crypto").JsonWebKey} key */
 function publicKey(key) {
   try {
@@ -37,8 +39,8 @@ class Wire {
   /** A positive mpint, in hex. */
   number() {
     const bytes = this.string();
-    need(bytes[0] < 0x80, "a number in an SSH key or signature is not positive");
-    return bytes.toString("hex").replace(/^(00)+/, "");
+    need(bytes[0] < 0x80 && (bytes[0] > 0 || bytes[1] >= 0x80), "a number in an SSH key or signature is not positive, or is padded");
+    return bytes.toString("hex").replace(/^00/, "");
   }
 
   end() {
@@ -55,26 +57,31 @@ function wireString(value) {
 
 /** @param {string} text */
 function unbase64(text) {
-  const bytes = Buffer.from(text, "base64");
-  need(bytes.toString("base64") === text, "not base64");
-  return bytes;
+  need(/^[A-Za-z0-9+/]*={0,2}$/.test(text) && text.length % 4 === 0, "not base64");
+  return Buffer.from(text, "base64");
 }
 
 /** A line of authorized_keys. */
 export class SSHKey {
   /** @param {string} line */
   constructor(line) {
-    const [, type, base64, comment] = /^(\S+) (\S+)(?: (.*))?$/s.exec(line) ?? [];
-    need(type, "not an SSH key");
+    const [type = "", base64 = "", ...comment] = line.match(/\P{White_Space}+/gu) ?? [];
     this.type = type;
-    this.id = `${type} ${base64}`;
     this.blob = unbase64(base64);
-    this.name = comment || `SHA256:${unhex(sha256(this.blob)).toString("base64").replace("=", "")}`;
+    this.id = `${type} ${this.blob.toString("base64")}`;
+    need(this.id.length <= maxName, "an SSH key is too long");
+    const name = comment.join(" ") || `SHA256:${unhex(sha256(this.blob)).toString("base64").replace("=", "")}`;
+    this.person = name.split("@")[0].replace(/ $/, "");
     const wire = new Wire(this.blob);
     need(wire.string().toString() === type, "an SSH key is not of its stated type");
     this.key = readKey(type, wire);
     this.application = type.startsWith("sk-") ? wire.string() : undefined;
     wire.end();
+  }
+
+  /** A back reference compares by Unicode's simple case folding. @param {SSHKey} other */
+  sameOwner(other) {
+    return this.id === other.id || /^(.*)\n\1$/iu.test(`${this.person}\n${other.person}`);
   }
 
   /** @type {(namespace: string, message: string, signature: string) => void} */
@@ -116,8 +123,9 @@ function readKey(type, wire) {
     case "ssh-rsa": {
       const [e, n] = [wire.number(), wire.number()].map((digits) => unhex(digits).toString("base64url"));
       const key = publicKey({ kty: "RSA", e, n });
-      const bits = key.asymmetricKeyDetails?.modulusLength ?? 0;
-      need(bits >= 2048 && bits <= 16384, "an RSA key has too few or too many bits");
+      const { modulusLength: bits = 0, publicExponent = 0n } = key.asymmetricKeyDetails ?? {};
+      need(bits >= 2048 && bits <= 16384 && publicExponent < 2 ** 31, "an RSA key has too few or too many bits");
+      need(publicExponent > 1, "an RSA key has an exponent with which anyone can sign");
       return key;
     }
   }

@@ -66,7 +66,10 @@ func parseHeader(line []byte) (h Header, err error) {
 	case spelt && closed && h.Selection == nil && len(rest) == 0:
 		return h, nil
 	case spelt && closed && h.Selection != nil && bytes.HasPrefix(rest, []byte("{")):
-		return h, json.Unmarshal(rest, h.Selection)
+		if err := decodeStrictly(rest, h.Selection); err != nil {
+			return h, fmt.Errorf("its selection is malformed: %.300s", err)
+		}
+		return h, nil
 	case spelt && bytes.HasSuffix(line, []byte("\r")):
 		return h, errors.New("its line endings were changed to CRLF; copy the bundle byte for byte")
 	case string(before) == "\uFEFF":

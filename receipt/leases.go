@@ -37,8 +37,8 @@ type audit struct {
 	requests [][]request
 	panels   map[int64]panel
 	granted  map[Ref]grant
-	// stopped has the calls that were not let through, and erased the receipts with no body.
-	stopped, erased bitset
+	// stopped has the calls that were not let through, erased those with no body, and spent the requests that have had their lease.
+	stopped, erased, spent bitset
 }
 
 // A request has the hash of what a lease is bound to: in the request's own session, and in the next.
@@ -66,7 +66,7 @@ func (b bitset) flip(index int64)     { b[index>>6] ^= 1 << (index & 63) }
 func newAudit() audit {
 	return audit{
 		Gated: Gated{By: map[Authority]int64{}}, seed: maphash.MakeSeed(),
-		panels: map[int64]panel{}, granted: map[Ref]grant{}, stopped: bitset{}, erased: bitset{},
+		panels: map[int64]panel{}, granted: map[Ref]grant{}, stopped: bitset{}, erased: bitset{}, spent: bitset{},
 	}
 }
 
@@ -113,7 +113,7 @@ func (a *audit) follow(r *Receipt, body *Body) error {
 		return err
 	}
 	switch {
-	case r.Erased():
+	case r.Erased() && r.Kind == Call:
 		a.erased.flip(r.Index)
 	case r.Kind == Call:
 		return a.call(r, body)
@@ -161,10 +161,11 @@ func (a *audit) call(r *Receipt, call *Body) error {
 		a.By[ByLease]++
 		return a.spend(call)
 	case call.Authority != "" && call.Decision.Proceeds():
-		if len(a.By) > 64 {
-			return errors.New("the log names more kinds of authority than there are")
+		authority := Authority(short(string(call.Authority)))
+		if len(a.By) >= mostListed && a.By[authority] == 0 {
+			authority = "other"
 		}
-		a.By[call.Authority]++
+		a.By[authority]++
 	case call.Decision.Proceeds() && len(call.Held) > 0:
 		return errors.New("it lets an act proceed that policy held, and names no authority for that")
 	case call.Decision.Proceeds():
@@ -182,7 +183,8 @@ func (a *audit) spend(call *Body) error {
 	asked, known := a.request(call.Request.Index)
 	now := a.terms(call.Request, call)
 	switch {
-	case !granted:
+	// Approvers sign the request alone, so the machine could copy their approval for a second lease.
+	case !granted, call.Request.IsZero(), a.spent.has(call.Request.Index):
 		return errors.New("it spends a lease that was never granted, was taken back or was already spent")
 	case call.Time.After(lease.expires.Add(leaseGrace)):
 		return errors.New("it spends a lease that had expired")
@@ -191,5 +193,6 @@ func (a *audit) spend(call *Body) error {
 	case !known, lease.nextSession && now.next != asked.next, !lease.nextSession && now.own != asked.own:
 		return errors.New("it spends a lease that was granted for another act, policy, actor, destination or session")
 	}
+	a.spent.flip(call.Request.Index)
 	return nil
 }

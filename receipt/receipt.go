@@ -64,6 +64,10 @@ func New(tree *Tree, kind Kind, body *Body, signer Signer) (*Receipt, error) {
 	if len(encoded) > MaxLine-envelope {
 		return nil, errTooLong
 	}
+	// One receipt that no verifier accepts would spoil the whole log.
+	if err := checkShape(encoded); err != nil {
+		return nil, fmt.Errorf("encoding a receipt: %w", err)
+	}
 	r := &Receipt{Ref: Ref{Index: tree.Size}, Kind: kind, Previous: tree.Root(), Salt: make([]byte, saltSize), Body: encoded}
 	rand.Read(r.Salt)
 	r.Digest = r.bodyDigest()
@@ -195,7 +199,7 @@ func (r *Receipt) check(key ed25519.PublicKey) (*Body, action.Coverage, error) {
 	if !r.Whole() {
 		return nil, "", errors.New("its body is not the one that was signed")
 	}
-	body, err := r.Decode()
+	body, err := r.checkedBody()
 	if err != nil {
 		return nil, "", err
 	}

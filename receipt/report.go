@@ -58,9 +58,9 @@ func (r *Report) count(each *Receipt, body *Body, coverage action.Coverage) {
 		r.Erased++
 	case each.Kind != Incident:
 	case body.Incident == Unrecorded:
-		r.Unrecorded += body.Missing
+		r.Unrecorded = min(r.Unrecorded+body.Missing, maxSize)
 	case body.Incident == Lost:
-		r.Lost += body.Missing
+		r.Lost = min(r.Lost+body.Missing, maxSize)
 	default:
 		r.Incidents++
 	}

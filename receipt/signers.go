@@ -80,6 +80,9 @@ type signatories struct {
 }
 
 func (s *signatories) find(role Role, key, workspace string) (*Signatory, error) {
+	if max(len(key), len(workspace)) > maxName {
+		return nil, fmt.Errorf("its key or its workspace is longer than %d bytes", maxName)
+	}
 	id := [3]string{string(role), key, workspace}
 	if _, known := s.at[id]; !known {
 		s.at[id], s.all = len(s.all), append(s.all, Signatory{Role: role, Key: key, Workspace: workspace})
@@ -104,7 +107,11 @@ func (s *signatories) cover(role Role, key, name, workspace string, size int64) 
 func (s *signatories) follow(r *Receipt, body *Body) error {
 	switch r.Kind {
 	case Revocation:
-		s.revoked[fmt.Sprintf("%.4096s", body.Key)] = true
+		// In another spelling it would be on record, and stop nothing.
+		if key, _, err := KeyName(body.Key); err != nil || key != body.Key || len(key) > maxName {
+			return errors.New("it is a revocation that does not name a key as caveat spells one")
+		}
+		s.revoked[body.Key] = true
 	case Countersignature:
 		return s.countersigned(r, body)
 	}
@@ -126,8 +133,8 @@ func (s *signatories) countersigned(r *Receipt, body *Body) error {
 	if err := body.Vouches.Reaches(r); err != nil {
 		return err
 	}
-	if len(body.Signatures) != 1 || len(body.Workspace) > 4096 {
-		return errors.New("a countersignature has one signature, and at most a path beside it")
+	if len(body.Signatures) != 1 {
+		return errors.New("a countersignature has exactly one signature")
 	}
 	key, err := sshkey.Parse(body.Signatures[0].Key)
 	if err != nil {

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -22,8 +23,8 @@ func (h Hash) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h[:])
 
 // UnmarshalText reads a hash in hex.
 func (h *Hash) UnmarshalText(text []byte) error {
-	if len(text) != 2*len(h) {
-		return errors.New("a hash is 64 hex digits")
+	if len(text) != 2*len(h) || bytes.ContainsAny(text, "ABCDEF") {
+		return errors.New("a hash is 64 hex digits in lower case")
 	}
 	_, err := hex.Decode(h[:], text)
 	return err
@@ -104,7 +105,7 @@ func ParseCheckpoint(text string) (Checkpoint, error) {
 	size, root, _ := strings.Cut(text, ":")
 	var c Checkpoint
 	count, err := strconv.ParseUint(size, 10, 63)
-	if err != nil || c.Root.UnmarshalText([]byte(root)) != nil {
+	if err != nil || c.Root.UnmarshalText([]byte(strings.ToLower(root))) != nil {
 		return c, fmt.Errorf("%q is not a checkpoint, which is a count, a colon and 64 hex digits", text)
 	}
 	c.Size = int64(count)

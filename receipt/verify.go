@@ -67,8 +67,8 @@ type verifier struct {
 	passed int64
 	tree   Tree
 	report Report
-	// unexplained has the line of each erased receipt whose redaction is still to come, by index.
-	unexplained map[int64]int64
+	// unexplained has the line of each erased receipt whose redaction is still to come.
+	unexplained map[Ref]int64
 	audit       audit
 	keys        signatories
 
@@ -85,7 +85,7 @@ type checked struct {
 }
 
 func (v *verifier) run(lines Lines) (Report, error) {
-	v.unexplained, v.audit, v.keys = map[int64]int64{}, newAudit(), signatories{at: map[[3]string]int{}, revoked: map[string]bool{}}
+	v.unexplained, v.audit, v.keys = map[Ref]int64{}, newAudit(), signatories{at: map[[3]string]int{}, revoked: map[string]bool{}}
 	if err := v.read(lines); err != nil {
 		return Report{}, &Error{v.passed + 1, err}
 	}
@@ -239,13 +239,13 @@ func (v *verifier) follow(c *checked) (err error) {
 func (v *verifier) erasure(r *Receipt, body *Body) error {
 	switch {
 	case r.Erased() && !r.Kind.Erasable():
-		return fmt.Errorf("its body is erased, which a %s's may never be", r.Kind)
+		return fmt.Errorf("its body is erased, which a %.40s's may never be", r.Kind)
 	case r.Erased():
-		v.unexplained[r.Index] = v.passed + 1
-	case r.Kind == Redaction && v.unexplained[body.Erases.Index] == 0:
+		v.unexplained[r.Ref] = v.passed + 1
+	case r.Kind == Redaction && v.unexplained[body.Erases] == 0:
 		return errors.New("it records the redaction of a body that is not erased")
 	case r.Kind == Redaction:
-		delete(v.unexplained, body.Erases.Index)
+		delete(v.unexplained, body.Erases)
 	}
 	return nil
 }

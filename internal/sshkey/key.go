@@ -144,7 +144,7 @@ func (k Key) Verify(namespace string, message, signature []byte) bool {
 	case *ecdsa.PublicKey:
 		sum, pair := sha256.Sum256(data), wire(value)
 		r, s := pair.number(), pair.number()
-		return algorithm == k.kind && ecdsa.Verify(public, sum[:], r, s)
+		return algorithm == k.kind && bytes.Equal(value, join(mpint(r), mpint(s))) && ecdsa.Verify(public, sum[:], r, s)
 	case *rsa.PublicKey:
 		sum := sha512.Sum512(data)
 		return algorithm == rsaSHA512 && rsa.VerifyPKCS1v15(public, crypto.SHA512, sum[:], value) == nil
