@@ -6,6 +6,8 @@ import { verifyBundle } from "./bundle.mjs";
 try {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { key: { type: "string" }, checkpoint: { type: "string", multiple: true } } });
   if (positionals.length !== 1) throw new Error("usage: node verify.mjs FILE [--key KEY] [--checkpoint SIZE:ROOT]");
+  // An empty pin, as from an unset variable, must not pass for a check.
+  if (!/^[0-9a-f]{64}$/.test(values.key ?? "0".repeat(64))) throw new Error("a key is 64 hex digits in lower case");
   const [file] = positionals;
   const result = await verifyBundle(file === "-" ? process.stdin : createReadStream(file), { key: values.key, checkpoints: values.checkpoint });
   if (result.intact) {
