@@ -48,8 +48,12 @@ export function parseObject(bytes) {
 
 /** @param {Uint8Array} bytes */
 function readable(bytes) {
-  const marks = Buffer.from(bytes).toString("latin1").replace(/\\./gs, "").replace(/"[^"]*"|[^",[{]+/g, "");
-  need(marks.length <= 2 ** 18, "the JSON holds too many values");
+  for (let i = 0, values = 0, quoted = false; i < bytes.length; i++) {
+    const character = String.fromCharCode(bytes[i]);
+    if (character === "\\") i++;
+    else if (character === '"') quoted = !quoted;
+    else if (!quoted && ",[{".includes(character)) need(++values <= 2 ** 18, "the JSON holds too many values");
+  }
   try {
     const text = utf8.decode(bytes);
     JSON.parse(text);

@@ -160,6 +160,8 @@ func (a *audit) call(r *Receipt, call *Body) error {
 	case call.Authority == ByLease:
 		a.By[ByLease]++
 		return a.spend(call)
+	case call.Authority == ByEntry && !call.Request.IsZero() && a.spent.has(call.Request.Index):
+		// The host reported one act twice, and it was counted with its lease.
 	case call.Authority != "" && call.Decision.Proceeds():
 		authority := Authority(short(string(call.Authority)))
 		if len(a.By) >= mostListed && a.By[authority] == 0 {

@@ -77,6 +77,33 @@ func TestWhatRanWithoutALeaseIsReported(t *testing.T) {
 	}
 }
 
+func TestAnActThatTwoHookEntriesReportCountsOnce(t *testing.T) {
+	d := &draft{t: t}
+	request := d.add(receipt.Call, &receipt.Body{Decision: action.Ask}).Ref
+	repeat := &receipt.Body{Decision: action.Allow, Authority: receipt.ByEntry, Request: request}
+	d.add(receipt.Call, repeat)
+	d.add(receipt.Approval, &receipt.Body{Request: request})
+	d.add(receipt.Call, &receipt.Body{Decision: action.Allow, Authority: receipt.ByLease, Request: request})
+	d.add(receipt.Call, repeat)
+	report, err := receipt.Verify(bytes.NewReader(d.bundle()), receipt.Pins{})
+	if by := report.Gated.By; err != nil || by[receipt.ByLease] != 1 || by[receipt.ByEntry] != 1 {
+		t.Errorf("only the repeat before the lease should count: got %v, %v", by, err)
+	}
+}
+
+func TestLossesCannotBeSummedAway(t *testing.T) {
+	d := &draft{t: t}
+	if _, err := receipt.New(&d.tree, receipt.Incident, &receipt.Body{Missing: -1}, d.signer); err == nil {
+		t.Error("a receipt was signed that no verifier accepts")
+	}
+	for range 9300 {
+		d.add(receipt.Incident, &receipt.Body{Incident: receipt.Lost, Missing: 1e15 - 1})
+	}
+	if report, err := receipt.Verify(bytes.NewReader(d.bundle()), receipt.Pins{}); err != nil || report.Lost <= 0 {
+		t.Errorf("got %d lost, %v", report.Lost, err)
+	}
+}
+
 func TestALeaseOnAnErasedRequestIsNotCalledFitting(t *testing.T) {
 	report, err := tell(t, func(s *story) {
 		s.request.Salt, s.request.Body = nil, nil

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,9 @@ type Trust []TrustedKey
 
 // ParseTrust reads lines of a role, a key and a name. Blank lines, and those that start with #, say nothing.
 func ParseTrust(text string) (trust Trust, err error) {
+	if strings.Contains(text, "\x00") {
+		return nil, errors.New("it is not text in UTF-8; save it as that, and not as UTF-16")
+	}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
 		words := strings.Fields(line)
 		if len(words) == 0 || words[0][0] == '#' {

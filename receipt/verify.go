@@ -116,6 +116,9 @@ func (v *verifier) read(lines Lines) error {
 	if err := v.flush(); err != nil {
 		return err
 	}
+	if v.bundle && v.passed == 0 {
+		return errors.New("the file is empty")
+	}
 	if v.bundle && !v.sealed {
 		return errors.New("the bundle ends without its seal, so it was cut")
 	}

@@ -62,7 +62,7 @@ func (h history) find(pattern, text string) string {
 // ask has a command held, and returns what judges it again and its approval's id.
 func (h history) ask(command string) (retry func(), id string) {
 	event := `{"runtime":"shell","session":"held","command":"` + command + `"}`
-	return func() { h.find(`"decision":"(allow)"`, h.feed(event, "check")) }, h.find(`"approval_id":"(\w+)"`, h.feed(event, "check"))
+	return func() { h.find(`"decision":"(allow)"`, h.feed(event, "check")) }, h.find(`caveat approve (\w+)`, h.feed(event, "check"))
 }
 
 // signer returns a key's line, and what runs caveat with that key in its ssh-agent.

@@ -7,6 +7,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/hex"
 	"io"
 	"math/big"
@@ -14,6 +15,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -54,6 +56,43 @@ func TestAnAttestationHasOneMeaningAndNoByteToSpare(t *testing.T) {
 				t.Fatalf("%s: byte %d can change: %s", format, at, document[max(at-20, 0):at+1])
 			}
 		}
+	}
+}
+
+func TestCountlessMembersAreRefusedBeforeTheyAreDecoded(t *testing.T) {
+	many := "[" + strings.Repeat("{},", 1000) + "{}]"
+	payload := base64.StdEncoding.EncodeToString([]byte(`{"subject":` + many + `}`))
+	for _, text := range []string{`{"payloadType":"","signatures":` + many + `}`, `{"payloadType":"","payload":"` + payload + `"}`} {
+		if _, err := Verify(t.Context(), []byte(text), Outside{}); err == nil || !strings.Contains(err.Error(), "too many") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+// A turning signer has its key rotated while a witness works.
+type turning struct{ atomic.Pointer[keys.Keys] }
+
+func (s *turning) Public() []byte             { return s.Load().Public() }
+func (s *turning) Sign(message []byte) []byte { return s.Load().Sign(message) }
+
+func TestAnAttestationSurvivesARotationWhileItWaits(t *testing.T) {
+	signer := new(turning)
+	signer.Store(keys.Random())
+	chain := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		signer.Store(keys.Random())
+		result := `"0x` + strings.Repeat("1", 64) + `"`
+		switch request := must(io.ReadAll(r.Body)); {
+		case bytes.Contains(request, []byte("eth_chainId")):
+			result = `"0x1"`
+		case bytes.Contains(request, []byte("eth_getTransaction")):
+			result = `{"status":"0x1","blockNumber":"0x1","from":"0x` + strings.Repeat("a", 40) + `","input":"` + callData(receipt.Hash{}) + `"}`
+		}
+		_, _ = io.WriteString(w, `{"result":`+result+`}`)
+	}))
+	defer chain.Close()
+	how := config.Attest{Format: config.EVM, URL: chain.URL, From: "0x" + strings.Repeat("a", 40)}
+	if _, err := Verify(t.Context(), must(Issue(t.Context(), how, OfCheckpoint(receipt.Checkpoint{}), signer)), Outside{}); err != nil {
+		t.Error(err)
 	}
 }
 

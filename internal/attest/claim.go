@@ -2,6 +2,7 @@
 package attest
 
 import (
+	"bytes"
 	"context"
 	"crypto/ed25519"
 	"crypto/x509"
@@ -110,6 +111,8 @@ func Issue(ctx context.Context, how config.Attest, claim Claim, signer receipt.S
 	if err != nil {
 		return nil, err
 	}
+	// A server's key may have been rotated while it waited for the witness.
+	w.Claim.Key = hex.EncodeToString(signer.Public())
 	return w.issue(signer)
 }
 
@@ -130,14 +133,14 @@ type Attested struct {
 }
 
 // ErrUnknown is for a text that is no attestation at all.
-var ErrUnknown = errors.New("it is not an attestation or a bundle that caveat wrote")
+var ErrUnknown = errors.New("it is not an attestation or a bundle that caveat wrote; if it was packed, reformatted or saved as UTF-16, use the original")
 
 // Verify checks an attestation in any format.
 func Verify(ctx context.Context, text []byte, outside Outside) (Attested, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var members map[string]jsontext.Value
-	if err := json.Unmarshal(text, &members); err != nil {
+	if err := strictly(text, &members); err != nil {
 		return Attested{}, fmt.Errorf("%w (%w)", ErrUnknown, err)
 	}
 	switch {
@@ -155,6 +158,16 @@ func Verify(ctx context.Context, text []byte, outside Outside) (Attested, error)
 
 // strictly refuses a member that would be outside a signature, or that nothing here checks.
 func strictly(text []byte, into any) error {
+	// Millions of small values would take gigabytes once decoded. An attestation has about fifty.
+	const mostTokens = 1000
+	for tokens, in := 0, jsontext.NewDecoder(bytes.NewBuffer(text)); ; tokens++ {
+		if _, err := in.ReadToken(); err != nil {
+			break
+		}
+		if tokens > mostTokens {
+			return errors.New("it has far too many members")
+		}
+	}
 	return json.Unmarshal(text, into, json.RejectUnknownMembers(true))
 }
 

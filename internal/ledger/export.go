@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -45,18 +47,19 @@ func (l *Ledger) Export(output io.Writer, extract Extract) (done Exported, err e
 			return err
 		}
 		if done.Included, err = fill(bundle, log, chosen, extract.Checkpoints); err != nil {
-			return err
+			return cmp.Or(l.unredacted(log), err)
 		}
 		if done.End = log.Checkpoint; !key.Equal(l.Key()) {
 			return errors.New("the key was rotated meanwhile; export again")
 		}
-		return bundle.Seal(done.End, l.keys)
+		return cmp.Or(bundle.Seal(done.End, l.keys), l.unredacted(log))
 	})
 	return done, err
 }
 
 func fill(bundle *receipt.Writer, log *store.Log, chosen *choice, checkpoints []receipt.Checkpoint) (included int64, err error) {
 	var index int64
+	had := []receipt.Checkpoint{log.Checkpoint}
 	for line, err := range log.Lines(0) {
 		var r *receipt.Receipt
 		if err == nil && chosen != nil && !chosen.includes(index, line) {
@@ -67,12 +70,20 @@ func fill(bundle *receipt.Writer, log *store.Log, chosen *choice, checkpoints []
 		}
 		if slices.ContainsFunc(checkpoints, func(c receipt.Checkpoint) bool { return c.Size == index }) {
 			bundle.Split()
+			if next, err := receipt.Parse(receipt.Erase(line)); err == nil {
+				had = append(had, receipt.Checkpoint{Size: index, Root: next.Previous})
+			}
 		}
 		if index++; r != nil {
 			bundle.Omit(r)
 		} else {
 			bundle.Include(line)
 			included++
+		}
+	}
+	for _, each := range checkpoints {
+		if !slices.Contains(had, each) {
+			return included, fmt.Errorf("this log never had the checkpoint %s, so the bundle would not verify against it", each)
 		}
 	}
 	return included, nil

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -50,7 +51,18 @@ func (l *Ledger) Size() (size int64) {
 }
 
 // Verify checks the log against the pins, and against the store's own keys, its last state and any checkpoint that a server has countersigned.
+// It starts again after a redaction, so pins.Visit may see a receipt more than once.
 func (l *Ledger) Verify(pins receipt.Pins) (report receipt.Report, err error) {
+	const tries = 3
+	for range tries {
+		if report, err = l.verify(pins); !errors.Is(err, errRedacted) {
+			break
+		}
+	}
+	return report, err
+}
+
+func (l *Ledger) verify(pins receipt.Pins) (report receipt.Report, err error) {
 	held, countersigned := fleet.Load(l.dir).Checkpoint()
 	err = l.store.Read(func(log *store.Log) (err error) {
 		own, all := receipt.Pins{Checkpoints: []receipt.Checkpoint{log.Checkpoint}}, pins
@@ -62,8 +74,7 @@ func (l *Ledger) Verify(pins receipt.Pins) (report receipt.Report, err error) {
 			return fmt.Errorf("the key of %s is %x, not the pinned one", l.dir, []byte(l.Key()))
 		}
 		if report, err = receipt.VerifyLog(log.Lines(0), l.FirstKey(log), all); err != nil {
-			l.suspect(log, own, pins.Key != nil || len(pins.Checkpoints) > 0, err)
-			return fmt.Errorf("%s does not verify: %w", l.store.Path(), err)
+			return cmp.Or(l.suspect(log, own, pins.Key != nil || len(pins.Checkpoints) > 0, err), fmt.Errorf("%s does not verify: %w", l.store.Path(), err))
 		}
 		return nil
 	})
@@ -71,11 +82,31 @@ func (l *Ledger) Verify(pins receipt.Pins) (report receipt.Report, err error) {
 }
 
 // suspect starts a quarantine if a failure to verify is the log's own. A pin may just be mistyped.
-func (l *Ledger) suspect(log *store.Log, own receipt.Pins, pinned bool, err error) {
+// It fails if it cannot tell.
+func (l *Ledger) suspect(log *store.Log, own receipt.Pins, pinned bool, err error) error {
 	if pinned {
 		_, err = receipt.VerifyLog(log.Lines(0), l.FirstKey(log), own)
+	}
+	if err := l.unredacted(log); err != nil {
+		return err
 	}
 	if failure, ok := errors.AsType[*receipt.Error](err); ok {
 		l.noteFailure(failure.Line)
 	}
+	return nil
+}
+
+var errRedacted = errors.New("a receipt was redacted while the log was read; try again")
+
+// unredacted fails if a redaction has come after the end of a log that was read. Readers hold no
+// lock, so they may have met its erasure, or half of it, without the receipt that explains it.
+func (l *Ledger) unredacted(read *store.Log) error {
+	return l.store.Read(func(now *store.Log) error {
+		for line := range now.Lines(min(read.End(), now.End())) {
+			if receipt.KindOf(line) == receipt.Redaction {
+				return errRedacted
+			}
+		}
+		return nil
+	})
 }

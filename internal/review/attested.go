@@ -41,7 +41,7 @@ func (r Reader) readAttestation(name string, in io.Reader) (attested attest.Atte
 		attested, err = attest.Verify(context.Background(), bytes.TrimPrefix(text, []byte("\uFEFF")), outside)
 	}
 	if err != nil {
-		return attested, errors.New(action.Printable(name + " does not verify: " + err.Error()))
+		return attested, errors.New(action.Printable(fmt.Sprintf("%s does not verify: %.500s", name, err)))
 	}
 	return attested, nil
 }
@@ -91,8 +91,22 @@ func attestedFindings(attested attest.Attested) []finding {
 	of := "checkpoint " + attested.Checkpoint().String()
 	if subject, _ := attested.Subject(); subject != nil {
 		of = "receipt " + subject.ID() + ", which follows " + of
+		if len(attested.Witness) > 0 {
+			attested.Witness = append(attested.Witness, "the witness saw that receipt's digest, and nothing of the log before it")
+		}
 	}
 	return []finding{{"Attests", append([]string{of}, attested.Witness...)}}
+}
+
+// attestedByItsKeys refuses a stranger's attestation, since anyone can state a checkpoint under a key of their own.
+func attestedByItsKeys(all []attest.Attested, report *receipt.Report, trust receipt.Trust) error {
+	for _, each := range all {
+		signed := slices.ContainsFunc(report.Signatories, func(s receipt.Signatory) bool { return s.Role == receipt.Machine && s.Key == each.Key })
+		if !signed && !trust.Has(receipt.Machine, each.Key) {
+			return fmt.Errorf("an attestation is by the key %s, which has not signed this log and is not one that you trust", each.Key)
+		}
+	}
+	return nil
 }
 
 // attestations reads those that a log must agree with, and pins what they claim. unmet returns a receipt that the log lacks.

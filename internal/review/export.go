@@ -1,11 +1,13 @@
 package review
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -55,6 +57,20 @@ func ParseMoment(text string, days int) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
+	// The zero time would mean no bound at all, and RFC 3339 ends with the year 9999.
+	moment, err := parseMoment(text, days)
+	if err == nil && (moment.Year() < 2 || moment.Year() > 9999) {
+		err = fmt.Errorf("%q is too far away; leave the flag out for no bound", text)
+	}
+	return moment, err
+}
+
+func parseMoment(text string, days int) (time.Time, error) {
+	if digits, inDays := strings.CutSuffix(text, "d"); inDays {
+		if ago, err := strconv.ParseUint(digits, 10, 16); err == nil {
+			return time.Now().AddDate(0, 0, -int(ago)).UTC().Truncate(time.Millisecond), nil
+		}
+	}
 	if ago, err := time.ParseDuration(text); err == nil {
 		return time.Now().Add(-ago).UTC().Truncate(time.Millisecond), nil
 	}
@@ -66,7 +82,7 @@ func ParseMoment(text string, days int) (time.Time, error) {
 			return moment.UTC(), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time; write 2027-01-31, '2027-01-31 14:00:00', 2027-01-31T14:00:00Z, or 48h for that long ago", text)
+	return time.Time{}, fmt.Errorf("%q is not a time; write 2027-01-31, '2027-01-31 14:00:00', 2027-01-31T14:00:00Z, or 48h or 30d for that long ago", text)
 }
 
 // Export writes the log, or a part of it, as a bundle or a report.
@@ -116,7 +132,8 @@ func (d Desk) writeFile(path string, write func(io.Writer) error) error {
 	}
 	draft, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*")
 	if err != nil {
-		return err
+		// The error names the draft, which would only puzzle.
+		return fmt.Errorf("%s cannot be written: %w", action.Printable(path), cmp.Or(errors.Unwrap(err), err))
 	}
 	defer os.Remove(draft.Name())
 	if err := errors.Join(write(draft), draft.Close()); err != nil {

@@ -100,7 +100,8 @@ func gated(g *receipt.Gated) []string {
 	for _, authority := range slices.Sorted(maps.Keys(g.By)) {
 		how, known := map[receipt.Authority]string{
 			receipt.ByLease: "", receipt.ByHost: "%s ran because the host let it proceed", receipt.ByPlan: "%s ran because a plan's policy allowed it",
-			receipt.ByHook: "%s passed the MCP proxy after a hook had let it go on",
+			receipt.ByHook:  "%s passed the MCP proxy after a hook had let it go on",
+			receipt.ByEntry: "%s ran because the host let it proceed past another hook entry",
 		}[authority]
 		if !known {
 			how = "%s ran on the authority " + strings.ReplaceAll(fmt.Sprintf("%.40q", authority), "%", "%%")

@@ -113,8 +113,12 @@ func (d Desk) Trust(role receipt.Role, key string) error {
 	if err := d.Ledger.OutsideAgents(); err != nil {
 		return err
 	}
-	trust, err := receipt.ParseTrust(string(role) + " " + spelt(key))
-	if err != nil || len(trust) != 1 {
+	text, err := spelt(key)
+	if err != nil {
+		return err
+	}
+	trust, err := receipt.ParseTrust(string(role) + " " + text)
+	if err != nil {
 		return fmt.Errorf("give a role and one key, or the .pub file of one (%w)", err)
 	}
 	entry, before := trust[0], d.Ledger.Key()
@@ -137,18 +141,28 @@ func (d Desk) Trust(role receipt.Role, key string) error {
 }
 
 // spelt returns the content of the file that a person named, or else what they typed.
-func spelt(key string) string {
-	if _, err := os.Stat(key); err != nil {
-		return key
+func spelt(key string) (string, error) {
+	text := key
+	if _, err := os.Stat(key); err == nil || strings.HasSuffix(key, ".pub") && !strings.Contains(key, " AAAA") {
+		content, err := disk.Read(key, 64<<10)
+		if err != nil {
+			return "", fmt.Errorf("reading the key: %w", err)
+		}
+		text = strings.TrimPrefix(string(content), "\uFEFF")
 	}
-	text, _ := disk.Read(key, 64<<10) // what cannot be read is then refused as no key
-	return strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+	switch text = strings.TrimSpace(text); {
+	case strings.Contains(text, "PRIVATE KEY"):
+		return "", errors.New("that is a private key; name its .pub file, and add the key to ssh-agent")
+	case strings.Contains(text, "\n"):
+		return "", errors.New("that is several lines; give one key at a time")
+	}
+	return text, nil
 }
 
 func readPublicKey(name string) (approver, error) {
-	text := spelt(name)
-	if strings.Contains(text, "PRIVATE KEY") {
-		return approver{}, fmt.Errorf("%s is a private key; name its .pub file, and add the key to ssh-agent", action.Printable(name))
+	text, err := spelt(name)
+	if err != nil {
+		return approver{}, err
 	}
 	key, err := sshkey.Parse(text)
 	if err != nil {

@@ -116,7 +116,7 @@ func (r Reader) verify(size int64, check func(pins receipt.Pins, bar io.Writer) 
 	if bar.Clear(); err != nil {
 		return err
 	}
-	if err := unmet(); err != nil {
+	if err := errors.Join(unmet(), attestedByItsKeys(attested, &report, trust)); err != nil {
 		return err
 	}
 	if report.Lost > 0 && !r.AllowLost {
