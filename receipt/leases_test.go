@@ -96,11 +96,11 @@ func TestLossesCannotBeSummedAway(t *testing.T) {
 	if _, err := receipt.New(&d.tree, receipt.Incident, &receipt.Body{Missing: -1}, d.signer); err == nil {
 		t.Error("a receipt was signed that no verifier accepts")
 	}
-	for range 9300 {
+	for range 2 {
 		d.add(receipt.Incident, &receipt.Body{Incident: receipt.Lost, Missing: 1e15 - 1})
 	}
-	if report, err := receipt.Verify(bytes.NewReader(d.bundle()), receipt.Pins{}); err != nil || report.Lost <= 0 {
-		t.Errorf("got %d lost, %v", report.Lost, err)
+	if report, err := receipt.Verify(bytes.NewReader(d.bundle()), receipt.Pins{}); err != nil || report.Lost != 1<<48 {
+		t.Errorf("the sum should stop far short of overflow: got %d, %v", report.Lost, err)
 	}
 }
 
