@@ -11,6 +11,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/call"
 	"github.com/caveat-gate/caveat/internal/normalize/files"
+	"github.com/caveat-gate/caveat/internal/normalize/fish"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/powershell"
 	"github.com/caveat-gate/caveat/internal/normalize/shell"
@@ -86,7 +87,11 @@ func (n *normalizer) shell(command, dialect string) action.Step {
 			return
 		}
 		started, c.Program, c.Name = true, dialect, dialect
-		powershell.Run(c, dialect, command)
+		if fish.IsInterpreter(dialect) {
+			fish.Run(c, dialect, command)
+		} else {
+			powershell.Run(c, dialect, command)
+		}
 	})
 	return n.step(dialect, command)
 }

@@ -3,6 +3,7 @@ package normalize
 
 import (
 	"github.com/caveat-gate/caveat/internal/normalize/call"
+	"github.com/caveat-gate/caveat/internal/normalize/fish"
 	"github.com/caveat-gate/caveat/internal/normalize/git"
 	"github.com/caveat-gate/caveat/internal/normalize/powershell"
 	"github.com/caveat-gate/caveat/internal/normalize/script"
@@ -17,6 +18,9 @@ import (
 func coded(name string) call.Handler {
 	if shell.IsInterpreter(name) {
 		return shell.Interpreter
+	}
+	if fish.IsInterpreter(name) {
+		return fish.Interpreter
 	}
 	if powershell.IsInterpreter(name) {
 		return powershell.Interpreter

@@ -14,7 +14,7 @@ import (
 // IsInterpreter reports whether the program is a shell whose language this package reads.
 func IsInterpreter(name string) bool {
 	switch name {
-	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "rbash", "ksh93", "yash", "posh", "fish", "csh", "tcsh":
+	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "rbash", "ksh93", "yash", "posh":
 		return true
 	}
 	return false

@@ -14,7 +14,7 @@ const environmentPrinters = "ssh-agent,brew shellenv,pyenv init,pyenv virtualenv
 
 // SetsUpShell reports whether a program with these arguments prints only settings for eval.
 func SetsUpShell(name string, args []string) bool {
-	if len(args) == 2 && strings.HasPrefix(args[0], "completion") && IsInterpreter(args[1]) {
+	if len(args) == 2 && strings.HasPrefix(args[0], "completion") && (IsInterpreter(args[1]) || args[1] == "fish") {
 		return true
 	}
 	if !strings.Contains(environmentPrinters, name) {
