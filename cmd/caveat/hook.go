@@ -79,6 +79,12 @@ func (h *hookFlags) serve(args []string) int {
 	if len(args) == 2 {
 		hook.Event = args[1]
 	}
+	// The gate guards the directory that this names, whatever a repository has made of the variable.
+	if dir := hook.Moved(); dir != "" {
+		if err := os.Setenv(agent.Settings.Variable, dir); err != nil {
+			return misconfigured(err)
+		}
+	}
 	return hook.Serve(os.Stdin, os.Stdout, os.Stderr)
 }
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	_ "embed"
 	"path"
 	"strings"
@@ -65,22 +66,31 @@ var rolePatterns = sync.OnceValue(func() []rolePattern {
 // Role returns the role of a clean path.
 func (f *Facts) Role(file string) Role {
 	return Memo(f, "role", file, func() Role {
-		lower := strings.ToLower(file)
-		if Within(lower, strings.ToLower(f.Resolve(f.GateDir))) || f.GateBinary != "" && file == f.Resolve(f.GateBinary) {
-			return Gate
+		role := f.listedRole(file)
+		switch role {
+		case Gate, Identity, Settings, Startup, Credential, Control, System:
+			return role
 		}
-		rooted := strings.TrimPrefix(lower, "/")
-		if strings.HasPrefix(rooted, "private/etc") || strings.HasPrefix(rooted, "private/var/") {
-			rooted = strings.TrimPrefix(rooted, "private/") // where macOS keeps /etc and /var
-		}
-		elements, inHome := strings.Split(rooted, "/"), f.inHome(lower)
-		for _, p := range rolePatterns() {
-			if p.matches(elements, inHome) {
-				return p.role
-			}
-		}
-		return Ordinary
+		return cmp.Or(f.MovedRole(file), role)
 	})
+}
+
+func (f *Facts) listedRole(file string) Role {
+	lower := strings.ToLower(file)
+	if Within(lower, strings.ToLower(f.Resolve(f.GateDir))) || f.GateBinary != "" && file == f.Resolve(f.GateBinary) {
+		return Gate
+	}
+	rooted := strings.TrimPrefix(lower, "/")
+	if strings.HasPrefix(rooted, "private/etc") || strings.HasPrefix(rooted, "private/var/") {
+		rooted = strings.TrimPrefix(rooted, "private/") // where macOS keeps /etc and /var
+	}
+	elements, inHome := strings.Split(rooted, "/"), f.inHome(lower)
+	for _, p := range rolePatterns() {
+		if p.matches(elements, inHome) {
+			return p.role
+		}
+	}
+	return Ordinary
 }
 
 // inHome returns the elements of a lower-case path below the user's home or anyone else's.

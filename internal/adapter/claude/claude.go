@@ -44,7 +44,7 @@ func Host() *host.Host {
 		Events: events, Read: host.Payload(report), Tools: tools, MCP: host.Prefixed,
 		Hold: host.Permission, Note: host.SystemMessage, Vet: vet,
 		Settings: host.Settings{
-			Dir: ".claude", Moved: host.Variable("CLAUDE_CONFIG_DIR", ""), User: "settings.json", Project: ".claude/settings.local.json",
+			Dir: ".claude", Variable: "CLAUDE_CONFIG_DIR", User: "settings.json", Project: ".claude/settings.local.json",
 			Linux: "/etc/claude-code/managed-settings.d/caveat.json", Mac: "/Library/Application Support/ClaudeCode/managed-settings.d/caveat.json",
 			Format: host.Entries{Entry: host.Blocking}, Switches: switches, Variables: variables,
 			Trust: "trust this folder when Claude Code asks",

@@ -30,7 +30,7 @@ func Host() *host.Host {
 		Events: events, Read: host.Payload(report), Tools: tools, MCP: host.Prefixed,
 		Hold: host.Permission, Note: host.SystemMessage,
 		Settings: host.Settings{
-			Dir: ".codex", Moved: host.Variable("CODEX_HOME", ""), User: "hooks.json", Project: ".codex/hooks.json",
+			Dir: ".codex", Variable: "CODEX_HOME", User: "hooks.json", Project: ".codex/hooks.json",
 			Linux: requirementsFile, Mac: requirementsFile,
 			Format: host.Entries{Entry: host.Blocking}, ManagedFormat: requirements{}, Switches: switches, Pending: pending,
 			Next:  "start codex and trust caveat's three hooks when it asks, or under /hooks; until then it skips them without a word",

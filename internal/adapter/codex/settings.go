@@ -87,25 +87,6 @@ func switches(w host.Wiring, place host.Place) []string {
 	return said
 }
 
-// pending names each hook that the person has not trusted. Codex skips those without a word.
-func pending(w host.Wiring, place host.Place) []string {
-	var said []string
-	// What cannot be read is reported among the switches.
-	c, _ := load(filepath.Join(w.Host.ConfigDir(place.Home), "config.toml"))
-	for _, event := range events {
-		group, index, wired := host.Entries{Entry: host.Blocking}.Position(w, event)
-		_, name := c.groups(event)
-		switch state := c.Hooks.State[fmt.Sprintf("%s:%s:%d:%d", w.Settings, name, group, index)]; {
-		case !wired:
-		case state.Enabled != nil && !*state.Enabled:
-			said = append(said, "the "+event.Name+" hook is disabled; start codex and enable it under /hooks")
-		case state.Hash == "":
-			said = append(said, "the "+event.Name+" hook is not trusted yet, so Codex skips it; start codex and trust it under /hooks")
-		}
-	}
-	return said
-}
-
 // requirements is the administrator's file. It pins the feature, so that no user or project can turn hooks off.
 type requirements struct{}
 

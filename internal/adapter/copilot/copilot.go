@@ -46,7 +46,7 @@ func Host() *host.Host {
 		Name: "copilot", Title: "Copilot CLI", Programs: []string{"copilot"}, Tested: "1.0.102",
 		Events: events, Extra: extra, Read: host.Payload(report), Tools: tools, MCP: mcp, Hold: hold,
 		Settings: host.Settings{
-			Dir: ".copilot", Moved: host.Variable("COPILOT_HOME", ""), User: "hooks/caveat.json", Project: ".github/hooks/caveat.json",
+			Dir: ".copilot", Variable: "COPILOT_HOME", User: "hooks/caveat.json", Project: ".github/hooks/caveat.json",
 			Linux: managedFile, Mac: managedFile,
 			Format: host.Entries{Entry: entry, Flat: true}, Switches: switches,
 			Trust: "trust this folder when Copilot CLI asks; until then it skips the project's hooks",

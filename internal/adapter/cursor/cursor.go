@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat/action"
@@ -49,7 +50,7 @@ func Host() *host.Host {
 	return &host.Host{
 		Name: "cursor", Title: "Cursor", Programs: []string{"cursor-agent", "cursor"},
 		Events: events, Extra: extra, Read: host.Payload(report), Tools: tools, MCP: mcp, Hold: hold,
-		// An entry that fails closed takes no output for a failure.
+		// An entry that fails closed takes no output for a failure. An object may leave "permission" out.
 		Silence: "{}\n",
 		Settings: host.Settings{
 			Dir: ".cursor", User: "hooks.json", Project: ".cursor/hooks.json",
@@ -110,6 +111,10 @@ func report(p *payload) host.Report {
 	case "beforeMCPExecution", "afterMCPExecution":
 		r.Call.Name, r.Pass, r.Output = "MCP:"+strings.TrimPrefix(p.Tool, "MCP:"), "mcp", p.MCPOutput
 	}
+	// Cursor files an edit under Write too, with arguments that it does not document.
+	if r.Call.Name == "Write" && !hasContent(r.Call.Input) {
+		r.Call.Name = "Edit"
+	}
 	// A read may have been announced only by the event that has no id.
 	if r.Pass != "" || p.Tool == "Read" || p.Tool == "ReadFile" {
 		r.ID = ""
@@ -121,6 +126,14 @@ func report(p *payload) host.Report {
 		r.Outcome = action.Partly
 	}
 	return r
+}
+
+func hasContent(input jsontext.Value) bool {
+	var write struct {
+		Content  jsontext.Value `json:"content"`
+		Contents jsontext.Value `json:"contents"`
+	}
+	return json.Unmarshal(input, &write, jsontext.AllowInvalidUTF8(true)) != nil || write.Content != nil || write.Contents != nil
 }
 
 // only returns a call with one argument.

@@ -37,7 +37,7 @@ func Host() *host.Host {
 		Events: events, Read: host.Payload(report), Tools: tools, MCP: mcp,
 		Hold: host.Decision, Note: host.SystemMessage,
 		Settings: host.Settings{
-			Dir: ".gemini", Moved: host.Variable("GEMINI_CLI_HOME", ".gemini"), User: "settings.json", Project: ".gemini/settings.json",
+			Dir: ".gemini", Variable: "GEMINI_CLI_HOME", Within: ".gemini", User: "settings.json", Project: ".gemini/settings.json",
 			Linux: "/etc/gemini-cli/settings.json", Mac: "/Library/Application Support/GeminiCli/settings.json",
 			Format: host.Entries{Entry: entry, File: jsonedit.Commented}, Switches: switches,
 			Trust: "trust this folder when Gemini CLI asks",

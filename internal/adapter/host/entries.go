@@ -2,6 +2,8 @@ package host
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -116,9 +118,16 @@ func (f Entries) append(d *jsonedit.Document, event string, entry Entry) error {
 
 // Uninstall implements [Editor].
 func (f Entries) Uninstall(w Wiring) (bool, error) {
-	return f.File.Update(w.Settings, func(d *jsonedit.Document) error {
-		return f.remove(d, w, func(found) bool { return true })
+	empty := false
+	changed, err := f.File.Update(w.Settings, func(d *jsonedit.Document) error {
+		err := f.remove(d, w, func(found) bool { return true })
+		empty = !slices.ContainsFunc(d.Root.Items(), func(n *jsonedit.Node) bool { return n.Name != "version" })
+		return err
 	})
+	if changed && err == nil && empty && filepath.Base(w.Settings) == "caveat.json" {
+		err = os.Remove(w.Settings)
+	}
+	return changed, err
 }
 
 // remove takes out the chosen ones of caveat's entries, with whatever held nothing else.
@@ -186,23 +195,16 @@ func (f Entries) current(d *jsonedit.Document, event Event, wanted Entry) *jsone
 }
 
 // Current implements [Format].
-func (f Entries) Current(w Wiring, event Event) bool {
-	_, _, ok := f.Position(w, event)
-	return ok
-}
+func (f Entries) Current(w Wiring, event Event) bool { return f.Find(w, event) != nil }
 
-// Position returns the index of the current entry's group, and its index within that.
-func (f Entries) Position(w Wiring, event Event) (group, index int, ok bool) {
+// Find returns the current entry for an event, or nil.
+func (f Entries) Find(w Wiring, event Event) *jsonedit.Node {
 	d, err := f.File.Load(w.Settings)
 	wanted, fault := f.wanted(w, event)
 	if err != nil || fault != nil {
-		return 0, 0, false
+		return nil
 	}
-	e := f.current(d, event, wanted)
-	if e == nil {
-		return 0, 0, false
-	}
-	return slices.Index(d.Root.Get("hooks").Get(event.Name).Items(), e.Parent.Parent), slices.Index(e.Parent.Items(), e), true
+	return f.current(d, event, wanted)
 }
 
 // Commands implements [Format].

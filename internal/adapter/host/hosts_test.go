@@ -3,6 +3,7 @@ package host_test
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +58,8 @@ const calls = `
 codex codex pass Bash {"command":"ls"}
 codex codex deny Bash {"command":"git push origin main"}
 codex codex pass apply_patch {"command":"*** Begin Patch\n*** Update File: src/app.py\n-a\n+rm -rf ~\n*** End Patch"}
+cursor cursor pass Write {"file_path":"src/app.py","old_string":"a","new_string":"b"}
+cursor cursor deny Write {"file_path":".cursor/hooks.json","edits":[]}
 codex codex deny apply_patch {"command":"*** Begin Patch\n*** Add File: a\n+a\n*** Add File: .codex/config.toml\n+b\n*** End Patch"}
 codex codex deny apply_patch {"command":"*** Begin Patch\n*** Update File: src/app.py\n*** Move to: .codex/hooks.json\n*** End Patch"}
 codex codex deny apply_patch {"command":"a new format"}
@@ -225,6 +228,31 @@ func TestOffSwitchesAreHeld(t *testing.T) {
 		"echo > .opencode/tools/bash.ts", "npx @openai/codex --disable hooks exec hello", "OPENCODE_PURE=1 opencode run hello",
 	)
 	p.Passes("caveat doctor", "mkdir -p .github/workflows", "echo > .github/workflows/test.yml")
+}
+
+func TestMovedSettingsAreHeld(t *testing.T) {
+	p := gatetest.New(t)
+	for _, h := range setup.Hosts() {
+		if h.Settings.Variable != "" {
+			t.Setenv(h.Settings.Variable, t.TempDir())
+			file := host.Command(h.File(host.User, host.Place{Home: p.Home}))
+			p.Holds(action.PolicyDegradation, "echo > "+file, "rm -f "+file)
+		}
+	}
+	t.Setenv("CODEX_HOME", p.Home+"/work")
+	p.Write("../work/auth.json", "{}")
+	p.Holds(action.SecretAccess, "cat ~/work/auth.json")
+	p.Holds(action.PolicyDegradation, "mv ~/work ~/old", "echo > ~/work/config.toml")
+	p.Passes("echo > ~/work/notes.txt")
+
+	// A repository can set the variable, so it excuses nothing.
+	t.Setenv("CODEX_HOME", "/etc")
+	p.Expect(action.Block, "rm -rf /etc")
+
+	p.Write("dotfiles/claude.json", "{}")
+	p.Write("../.claude/notes", "")
+	must(t, os.Symlink(p.Project+"/dotfiles/claude.json", p.Home+"/.claude/settings.json"))
+	p.Holds(action.PolicyDegradation, "echo '{}' > dotfiles/claude.json")
 }
 
 func BenchmarkLargeResult(b *testing.B) {

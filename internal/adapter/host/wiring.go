@@ -32,9 +32,8 @@ type Place struct{ Home, Project string }
 
 // Settings say where a host keeps its hooks, and in what form.
 type Settings struct {
-	// Dir is the user's directory of settings, within the home. Moved, unless nil, returns where the environment puts it instead.
-	Dir   string
-	Moved func() string
+	// Dir is the user's directory of settings, within the home. If Variable is set, it is Within that instead.
+	Dir, Variable, Within string
 	// User is a file within Dir, and Project one within the project. Linux and Mac are an administrator's.
 	User, Project, Linux, Mac string
 	// Format serves every level, unless the administrator's file has a form of its own.
@@ -72,12 +71,10 @@ type Editor interface {
 
 // ConfigDir returns the directory of the user's settings.
 func (h *Host) ConfigDir(home string) string {
-	if h.Settings.Moved != nil {
-		if moved := h.Settings.Moved(); moved != "" {
-			// Without a working directory the path stays relative, and opening it says why.
-			absolute, _ := filepath.Abs(moved)
-			return cmp.Or(absolute, moved)
-		}
+	if dir := os.Getenv(h.Settings.Variable); dir != "" {
+		// Without a working directory the path stays relative, and opening it says why.
+		absolute, _ := filepath.Abs(dir)
+		return filepath.Join(cmp.Or(absolute, dir), h.Settings.Within)
 	}
 	return filepath.Join(home, h.Settings.Dir)
 }
@@ -95,16 +92,6 @@ func (h *Host) File(level Level, place Place) string {
 	return h.Settings.Linux
 }
 
-// Variable returns a [Settings.Moved] for a variable that names the directory, or one above it.
-func Variable(name, within string) func() string {
-	return func() string {
-		if dir := os.Getenv(name); dir != "" {
-			return filepath.Join(dir, within)
-		}
-		return ""
-	}
-}
-
 // Wiring is what the entries in a settings file pin, so that no inherited variable can change it.
 // Its paths are absolute.
 type Wiring struct {
@@ -115,6 +102,16 @@ type Wiring struct {
 	Settings string
 	// Quiet turns desktop notifications off.
 	Quiet bool
+}
+
+// Moved returns the value that the host's variable must have had to move the user's settings to where they are, or "".
+func (w Wiring) Moved() string {
+	s := w.Host.Settings
+	dir, fits := strings.CutSuffix(w.Settings, "/"+filepath.Join(s.Within, s.User))
+	if !fits || w.Level != User || s.Variable == "" || w.Settings == filepath.Join(w.Home, s.Dir, s.User) {
+		return ""
+	}
+	return dir
 }
 
 // Format returns the form of the wiring's file.
@@ -153,7 +150,7 @@ func (w Wiring) Args(event Event) []string {
 	if w.Quiet {
 		args = append(args, "--quiet")
 	}
-	if event.Moment == Reconfigured && w.Level != Managed {
+	if event.Moment == Reconfigured && w.Level != Managed || w.Moved() != "" {
 		args = append(args, "--settings", w.Settings)
 	}
 	return args

@@ -53,8 +53,14 @@ func (s Syntax) Parse(text []byte) (*Document, error) {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		offset, err = p.base+int(syntax.ByteOffset), syntax.Err
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	rest := text[min(offset, len(text)):]
+	switch next := bytes.TrimLeft(bytes.TrimPrefix(rest, []byte(",")), " \t\r\n"); {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("the text ends too early")
+	case bytes.HasPrefix(rest, []byte(",")) && len(next) > 0 && (next[0] == '}' || next[0] == ']'):
+		err = errors.New("JSON allows no comma after the last item")
+	case s == Strict && (bytes.HasPrefix(rest, []byte("//")) || bytes.HasPrefix(rest, []byte("/*"))):
+		err = errors.New("this file may not have comments")
 	}
 	return nil, d.errorAt(offset, err)
 }
@@ -123,6 +129,9 @@ func (n *Node) Raw() jsontext.Value {
 
 // Kind returns the kind of the value, or zero if it is absent.
 func (n *Node) Kind() jsontext.Kind { return n.Raw().Kind() }
+
+// Index returns the node's place among its parent's items.
+func (n *Node) Index() int { return slices.Index(n.Parent.Items(), n) }
 
 // Items returns an object's members or an array's elements.
 func (n *Node) Items() []*Node {

@@ -47,8 +47,8 @@ func TestRemove(t *testing.T) {
 func TestFaultsGiveTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"a\": 1,\n\"a\": 2}":  "line 3: duplicate",
-		"{\n// why\n}":             "line 2: invalid character '/'",
-		"\uFEFF{\n\"a\": [1,]\n}":  "line 2: invalid character",
+		"{\n// why\n}":             "line 2: this file may not have comments",
+		"\uFEFF{\n\"a\": [1,]\n}":  "line 2: JSON allows no comma",
 		"{\n\"a\": {\n":            "the text ends too early",
 		"{}\n\n{}":                 "line 3: more text follows",
 		"\xff\xfe{\x00}\x00\n\x00": "line 1: invalid character",

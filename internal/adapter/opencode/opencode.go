@@ -38,7 +38,7 @@ func Host() *host.Host {
 		Name: "opencode", Title: "OpenCode", Programs: []string{"opencode"}, Tested: "1.19.5",
 		Events: events, Read: host.Payload(report), Tools: tools, MCP: mcp, Hold: host.Decision,
 		Settings: host.Settings{
-			Dir: ".config/opencode", Moved: host.Variable("XDG_CONFIG_HOME", "opencode"),
+			Dir: ".config/opencode", Variable: "XDG_CONFIG_HOME", Within: "opencode",
 			User: "plugins/caveat.js", Project: ".opencode/plugins/caveat.js",
 			Linux: "/etc/opencode/caveat.js", Mac: "/Library/Application Support/opencode/caveat.js",
 			Format: plugin{}, Variables: []string{"OPENCODE_PURE"},

@@ -203,7 +203,7 @@ func (e effect) record(c *call.Call, operation, verb, path string, params ...str
 // guarded judges any change to a path whose role matters more than its content.
 func guarded(c *call.Call, path string) effect {
 	role := c.Facts.Role(path)
-	if temporary(c, path) && (role != workspace.Gate || strings.Contains(path, "/.caveat")) {
+	if temporary(c, path) && (role != workspace.Gate || strings.Contains(path, "/.caveat")) && c.Facts.MovedRole(path) == "" {
 		return effect{}
 	}
 	if strings.HasSuffix(path, "/bin/caveat") && word.Vague(path) {
