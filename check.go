@@ -63,7 +63,7 @@ func (g *Gate) record(event *Event, judged Verdict, heard *ledger.Remote) Verdic
 		body.Workspace = g.digest(v.workspace)
 	}
 	call := governed(event, body, &v)
-	call.Tool, call.Tracker = g.toolCall(event), g.tracker(event, &v)
+	call.Tool, call.Tracker = g.toolCall(event, &judged), g.tracker(event, &v)
 	call.Remote = heard
 	written, err := g.ledger().Call(call)
 	if errors.Is(err, ledger.ErrUnheard) {
@@ -97,7 +97,7 @@ func (g *Gate) record(event *Event, judged Verdict, heard *ledger.Remote) Verdic
 	case body.Authority == receipt.ByLease:
 		v.Reason, v.Advice = "A person approved this once, as "+request.ID()+". "+v.Reason, ""
 	case body.Authority == receipt.ByHook:
-		v.Reason, v.Advice = "The host's hook has asked about this, as "+request.ID()+". "+v.Reason, ""
+		v.Reason, v.Advice = "The host's hook has let this go on, as "+cmp.Or(request, body.About).ID()+". "+v.Reason, ""
 	case body.Authority == receipt.ByDenial:
 		v.Approval, v.Reason = request.ID(), "A person denied this. "+v.Reason
 		v.Advice = "Do not retry it or reach the same end another way. Carry on without it, or ask the user what they want. " +

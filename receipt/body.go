@@ -64,7 +64,7 @@ const (
 	ByEntry Authority = "entry"
 	// ByHost means that the host let the act proceed. Hosts do not say whether a person agreed.
 	ByHost Authority = "host"
-	// ByHook means that the MCP proxy met a call which a hook had held, and then let go on.
+	// ByHook means that the MCP proxy would have held a call which a hook had let go on.
 	ByHook Authority = "hook"
 	// ByPlan means that nobody was asked, since the policy of a CaMeL plan allowed the call.
 	ByPlan Authority = "plan"

@@ -39,6 +39,8 @@ type audit struct {
 	granted  map[Ref]grant
 	// stopped has the calls that were not let through, erased those with no body, and spent the requests that have had their lease.
 	stopped, erased, spent bitset
+	// hosted has the calls that a host has let proceed.
+	hosted bitset
 }
 
 // A request has the hash of what a lease is bound to: in the request's own session, and in the next.
@@ -66,7 +68,7 @@ func (b bitset) flip(index int64)     { b[index>>6] ^= 1 << (index & 63) }
 func newAudit() audit {
 	return audit{
 		Gated: Gated{By: map[Authority]int64{}}, seed: maphash.MakeSeed(),
-		panels: map[int64]panel{}, granted: map[Ref]grant{}, stopped: bitset{}, erased: bitset{}, spent: bitset{},
+		panels: map[int64]panel{}, granted: map[Ref]grant{}, stopped: bitset{}, erased: bitset{}, spent: bitset{}, hosted: bitset{},
 	}
 }
 
@@ -125,9 +127,20 @@ func (a *audit) follow(r *Receipt, body *Body) error {
 	case body.Incident == Mismatch, body.Authority != ByHost && body.Outcome == action.Succeeded && !body.About.IsZero() && a.stopped.has(body.About.Index):
 		a.defy(r)
 	case body.Authority == ByHost:
-		a.By[ByHost]++
+		a.host(body.About)
 	}
 	return nil
+}
+
+// host counts a call that a host let proceed, once however many of its entries say so.
+func (a *audit) host(call Ref) {
+	if !call.IsZero() {
+		if a.hosted.has(call.Index) {
+			return
+		}
+		a.hosted.flip(call.Index)
+	}
+	a.By[ByHost]++
 }
 
 func (a *audit) defy(r *Receipt) {
@@ -162,6 +175,8 @@ func (a *audit) call(r *Receipt, call *Body) error {
 		return a.spend(call)
 	case call.Authority == ByEntry && !call.Request.IsZero() && a.spent.has(call.Request.Index):
 		// The host reported one act twice, and it was counted with its lease.
+	case call.Authority == ByEntry && !call.About.IsZero() && a.stopped.has(call.About.Index):
+		a.host(call.About)
 	case call.Authority != "" && call.Decision.Proceeds():
 		authority := Authority(short(string(call.Authority)))
 		if len(a.By) >= mostListed && a.By[authority] == 0 {

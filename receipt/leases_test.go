@@ -69,10 +69,12 @@ func TestWhatRanWithoutALeaseIsReported(t *testing.T) {
 		s.add(receipt.Closure, &receipt.Body{About: s.request.Ref, Outcome: action.Failed})
 		s.add(receipt.Closure, &receipt.Body{About: s.request.Ref, Outcome: action.Succeeded, Authority: receipt.ByHost})
 		s.add(receipt.Closure, &receipt.Body{About: s.request.Ref, Outcome: action.Succeeded})
+		s.add(receipt.Closure, &receipt.Body{About: s.request.Ref, Outcome: action.Succeeded, Authority: receipt.ByHost, Entry: "project"})
+		s.add(receipt.Call, &receipt.Body{About: s.request.Ref, Decision: action.Allow, Authority: receipt.ByEntry, Entry: "claude"})
 		s.add(receipt.Call, &receipt.Body{Decision: action.Ask, Depth: receipt.Observed})
 		s.add(receipt.Call, &receipt.Body{Decision: action.Ask, Depth: receipt.Observed, Began: time.Now()})
 	})
-	if g := report.Gated; err != nil || g.By[receipt.ByHost] != 1 || g.Observed != 1 || g.Defied != 2 || g.FirstDefied.Index != 3 {
+	if g := report.Gated; err != nil || g.By[receipt.ByHost] != 1 || g.By[receipt.ByEntry] != 0 || g.Observed != 1 || g.Defied != 2 || g.FirstDefied.Index != 3 {
 		t.Errorf("got %+v, %v", g, err)
 	}
 }

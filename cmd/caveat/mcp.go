@@ -22,6 +22,7 @@ import (
 type mcpFlags struct {
 	mcp.Options
 	listen  string
+	elicit  bool
 	headers []string
 }
 
@@ -54,6 +55,8 @@ own prompt where it can, and otherwise refuses it with an id for caveat approve.
 	flags.StringVar(&f.Session, "session", "", "the `session` of every call (default the Caveat-Session header, or one for the process that started caveat)")
 	flags.StringVar(&f.Actor, "actor", mcp.Name, "the `actor` of every call")
 	flags.BoolVar(&f.NoElicit, "no-elicit", false, "never ask in the client's prompt, so that only caveat approve releases a call")
+	flags.BoolVar(&f.elicit, "elicit", false, "with --listen, ask in the client's prompt, although whatever reaches the port can then approve its own calls")
+	cmd.MarkFlagsMutuallyExclusive("elicit", "no-elicit")
 	return cmd
 }
 
@@ -66,6 +69,8 @@ func (f *mcpFlags) complete() error {
 	case f.URL == "" && (f.listen != "" || len(f.headers) > 0):
 		return errors.New("--listen and --header need --url; a client reaches a server's command by starting caveat mcp -- COMMAND... itself")
 	}
+	// An agent with a shell can reach a port, and would answer its own question.
+	f.NoElicit = f.NoElicit || f.listen != "" && !f.elicit
 	f.Header = http.Header{}
 	for _, header := range f.headers {
 		var unset error

@@ -26,10 +26,9 @@ func (l *Ledger) Close(body *receipt.Body, feed *Feed) (store.Record, error) {
 		}
 		source := tx.End()
 		if call := compare(&tx.Log, body); call.Receipt != nil {
-			if source = call.Offset; len(call.Says.Held) > 0 {
-				// Left behind, it lapses.
-				_ = l.dropPass(body)
-			}
+			source = call.Offset
+			// Left behind, it lapses.
+			_ = l.dropPass(body)
 		}
 		if err := l.feed(tx, body, feed, source); err != nil {
 			return store.Record{}, err

@@ -302,8 +302,8 @@ func (l *Ledger) track(tx *store.Tx, call *Call) error {
 		}
 	}
 	switch {
-	case call.Authority == receipt.ByLease && call.Threat.Score > 0:
-		// What a person approved is no signal.
+	case call.Threat.Score > 0 && (call.Authority == receipt.ByLease || call.Authority == receipt.ByEntry || call.Authority == receipt.ByHook):
+		// What a person approved is no signal, nor is a second sight of a call that has been dealt with.
 		call.Threat.Signals = nil
 	case blocked && call.Tracker.Judge != nil:
 		call.Threat.Signals = append(call.Threat.Signals, l.refusal(call.Body, call.Reason))

@@ -14,18 +14,24 @@ import (
 )
 
 // A host's hook and the MCP proxy may both see one call, under different sessions, actors and server
-// names, and so as different acts. When the hook lets a held call go on, it leaves a pass, which the proxy uses once.
+// names, and so as different acts. When the hook lets a call go on, it leaves a pass, which the proxy uses once.
 
 // A ToolCall is a call by what a hook and the proxy can both know of it.
 type ToolCall struct {
 	Event *action.Event
 	// Arguments returns a keyed digest of the call's arguments, which names the file of its passes.
 	Arguments func() string
+	// Ground names the rule and the effect for which the call is held before its session is considered. It is empty if it is not.
+	Ground string
 }
 
-// A pass says that a hook let a held call go on.
+// A pass says that a hook let a call go on.
 type pass struct {
+	// Request is the hook's question or, if the call is cleared, its receipt.
 	Request receipt.Ref `json:"request"`
+	// Cleared says that the hook had no question, in a session that knows the user's prompts as the proxy's does not.
+	Cleared bool   `json:"cleared,omitzero"`
+	Ground  string `json:"ground,omitzero"`
 	// Leased says that a person approved the call. Otherwise the host was to ask, and sends it on only after a yes.
 	Leased  bool      `json:"leased,omitzero"`
 	Expires time.Time `json:"expires"`
@@ -58,29 +64,41 @@ func (l *Ledger) savePasses(file string, passes []pass) error {
 // leavePass follows the receipt of a call that did not come through the proxy.
 func (l *Ledger) leavePass(call *Call, written store.Record) error {
 	leased := call.Authority == receipt.ByLease
-	grants := leased || call.asks() && call.HostAsks
+	cleared := call.clearedAtHook()
+	grants := leased || cleared || call.asks() && call.HostAsks
 	// A host's second entry sees the very call that its first has dealt with.
 	if call.Tool == nil || call.Tool.Event.Relay != nil || call.Authority == receipt.ByEntry || !grants && !l.passes.Exists("") {
 		return nil
 	}
 	event, file := call.Tool.Event, store.Name(call.Tool.Arguments())
 	passes, tool := l.loadPasses(file), respell(event.Tool)
+	// Each of a host's entries clears the one call.
+	passes = slices.DeleteFunc(passes, func(p pass) bool { return p.Cleared && p.Call == call.Call && p.Session == call.Session })
 	for i := range passes {
 		if endsIn(passes[i].Tool, tool) || endsIn(tool, passes[i].Tool) {
 			passes[i].Overtaken = true
 		}
 	}
 	if grants {
-		life := lease.PendingLife
-		if leased {
+		life, request := lease.PendingLife, RequestOf(written)
+		if leased || cleared {
 			life = lease.Life
 		}
+		if cleared {
+			request = written.Ref
+		}
 		passes = append(passes, pass{
-			Request: RequestOf(written), Leased: leased, Expires: expiry(life), Policy: call.BasePolicy,
+			Request: request, Leased: leased, Cleared: cleared, Ground: call.Tool.Ground, Expires: expiry(life), Policy: call.BasePolicy,
 			Server: respell(event.Server), Tool: tool, Adapter: call.Adapter, Session: call.Session, Call: call.Call, Host: process.Starter(),
 		})
 	}
 	return l.savePasses(file, passes)
+}
+
+// clearedAtHook reports whether a hook has let an MCP call proceed in the light of its session.
+func (c *Call) clearedAtHook() bool {
+	return c.Tool != nil && c.Tool.Event.Program != "" && c.Tool.Event.Runtime == action.RuntimeMCP &&
+		c.Session != "" && c.Tracker != nil && c.Decision.Proceeds() && c.Authority == ""
 }
 
 // dropPass ends the pass of a call that has ended without meeting the proxy.
@@ -117,7 +135,7 @@ func (l *Ledger) answerRelayed(tx *store.Tx, call *Call, entry *lease.Entry) (bo
 	if at < 0 {
 		return false, nil
 	}
-	request := passes[at].Request
+	used := passes[at]
 	// The pass goes before the receipt, so a crash between them costs a question and never a second run.
 	if err := l.savePasses(file, slices.Delete(passes, at, at+1)); err != nil {
 		return false, err
@@ -126,7 +144,11 @@ func (l *Ledger) answerRelayed(tx *store.Tx, call *Call, entry *lease.Entry) (bo
 		// Had the proxy's own lease stayed, the call could run again.
 		return false, nil
 	}
-	call.Decision, call.Authority, call.Request = action.Allow, receipt.ByHook, request
+	if call.Decision, call.Authority = action.Allow, receipt.ByHook; used.Cleared {
+		call.About = used.Request
+	} else {
+		call.Request = used.Request
+	}
 	return true, l.passes.Sync()
 }
 
@@ -139,7 +161,7 @@ func (p *pass) isFor(call *Call) bool {
 		return false
 	}
 	sameID, sameHost := p.Call != "" && p.Call == event.Relay.HostCall, event.Relay.Private && p.Host != "" && p.Host == process.Starter()
-	if p.Leased {
+	if p.Leased || p.Cleared {
 		return sameID || !p.Overtaken && (sameHost || p.Server == respell(event.Server) || p.Session != "" && p.Session == call.Session)
 	}
 	// Nothing reports a no in the host's prompt, so the call must come from the host itself.
@@ -154,6 +176,10 @@ func (l *Ledger) covers(tx *store.Tx, p *pass, call *Call) bool {
 	request, err := tx.Follow(p.Request)
 	if err != nil || request.Erased() || p.Policy != call.BasePolicy || request.Says.Panel.Quorum < call.Panel.Quorum {
 		return false
+	}
+	if p.Cleared {
+		// Only what the proxy's own session adds is waived.
+		return call.Tool.Ground == "" || call.Tool.Ground == p.Ground
 	}
 	if entry := l.leases.Of(&tx.Log, request); !p.Leased && (entry == nil || entry.State == lease.Denied) {
 		return false

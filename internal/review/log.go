@@ -124,7 +124,7 @@ func settlement(says *receipt.Body) string {
 	case says.Authority == receipt.ByPlan:
 		return "  (allowed by the plan's policy)"
 	case says.Authority == receipt.ByHook:
-		return "  (the hook asked, as " + id + ")"
+		return "  (the hook let it go on, as " + cmp.Or(says.Request, says.About).ID() + ")"
 	case says.Authority == receipt.ByHost:
 		return "  (the host let it proceed)"
 	case !says.Began.IsZero() && !says.About.IsZero():

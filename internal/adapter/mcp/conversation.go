@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -35,6 +36,7 @@ type request struct {
 	// call is set once a tools/call has been let through, and question while it waits for a person.
 	call     *call
 	question *question
+	sent     time.Time
 	// task is the one that the request is about, if any.
 	task string
 }
@@ -70,6 +72,7 @@ func (c *conversation) fromClient(raw []byte, unread error, session string) step
 		// An answer under that id would be taken for the first request's.
 		return step{reply: c.reject(errors.New("its id is that of a request which is still open"), session)[0], malformed: true}
 	case m.Method == wire.CallTool:
+		c.awaitLists()
 		return c.admit(m, session)
 	}
 	return step{forward: m}
@@ -151,7 +154,7 @@ func (c *conversation) note(m *wire.Message) bool {
 	if c.pending[wire.Key(m.ID)] != nil {
 		return false
 	}
-	r := &request{id: m.ID.Clone(), method: m.Method}
+	r := &request{id: m.ID.Clone(), method: m.Method, sent: time.Now()}
 	if m.Method == wire.Initialize {
 		c.elicits = showsForms(wire.Get(m.Params, "capabilities"))
 	} else if strings.HasPrefix(m.Method, "tasks/") {
@@ -159,6 +162,16 @@ func (c *conversation) note(m *wire.Message) bool {
 	}
 	c.pending[wire.Key(m.ID)] = r
 	return true
+}
+
+// listWait bounds how long a server that is slow to list its tools can delay calls.
+const listWait = 5 * time.Second
+
+// awaitLists keeps a call from overtaking a list that may show its tool to have changed.
+func (c *conversation) awaitLists() {
+	for len(c.open(func(r *request) bool { return r.method == wire.ListTools && time.Since(r.sent) < listWait })) > 0 {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // finish returns a pending request, which is then no longer so, or nil.

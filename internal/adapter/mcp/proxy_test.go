@@ -170,6 +170,17 @@ func TestAChangedToolIsHeldUntilAccepted(t *testing.T) {
 	r.ask(callOf(4, "get_note", `{"TITLE":"a"}`), "differs only by case")
 }
 
+func TestACallDoesNotOvertakeAList(t *testing.T) {
+	r := newRig(t).start(stdio, mcp.Options{})
+	for i, want := range []string{ran, refused} {
+		must(t, os.WriteFile(filepath.Join(string(r.server), "tools"), wire.Encode(wire.Object{"name": "get_note", "description": want[:4]}), 0o600))
+		r.send(`{"id":"list","method":"tools/list"}` + "\n" + callOf(i, "get_note", "{}"))
+		if replies := <-r.replies + <-r.replies; !strings.Contains(replies, want) {
+			t.Errorf("want %s, got %s", want, replies)
+		}
+	}
+}
+
 func TestAnnotationsOnlyRaiseCaution(t *testing.T) {
 	r := newRig(t).start(stdio, mcp.Options{})
 	r.ask(callOf(1, "frobnicate", "{}"), ran)

@@ -41,32 +41,32 @@ func (c *conversation) unreadable(m *wire.Message, cause error) []byte {
 }
 
 func (c *conversation) receive(response *wire.Message) {
-	r := c.answered(response.ID)
-	switch {
-	case r != nil && r.call != nil:
-		c.conclude(r.call, response)
-	case r != nil && r.task != "":
-		c.followTask(r, response)
-	}
-	// Clients match ids loosely, so a list counts under an id that nothing awaits.
+	key, r := c.answered(response.ID)
+	// Clients match ids loosely, so a list counts under an id that nothing awaits. Its request stays open until it is pinned.
 	if r == nil || r.method == wire.ListTools {
 		if err := c.pins.see(wire.Elements(wire.Get(response.Result, "tools")), c.tell); err != nil {
 			c.tell("the server's tools were not pinned: %v", err)
 		}
 	}
+	switch {
+	case r == nil, c.finish(key) == nil:
+	case r.call != nil:
+		c.conclude(r.call, response)
+	case r.task != "":
+		c.followTask(r, response)
+	}
 }
 
-// answered finishes the request that a response is for. One that waits for a person has not reached the server.
-func (c *conversation) answered(id jsontext.Value) *request {
+// answered returns the request that a response is for. One that waits for a person has not reached the server.
+func (c *conversation) answered(id jsontext.Value) (key string, r *request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, key := range [...]string{wire.Key(id), wire.Key(bytes.Trim(id, `"`))} {
 		if r := c.pending[key]; r != nil && (r.method != wire.CallTool || r.call != nil) {
-			delete(c.pending, key)
-			return r
+			return key, r
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // conclude closes a call with its response, unless that only puts the result off.

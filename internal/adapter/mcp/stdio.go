@@ -44,6 +44,9 @@ func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) (er
 	case <-ctx.Done():
 	}
 	s.server.Close()
+	if ctx.Err() == nil && len(s.open(func(r *request) bool { return r.call != nil })) > 0 {
+		err = s.server.Err()
+	}
 	for _, key := range s.open(anyRequest) {
 		s.reply(s.fail(key, s.server.Err()))
 	}

@@ -104,3 +104,39 @@ func TestAHostsSecondEntryLeavesThePassAsItIs(t *testing.T) {
 	r.ask(callOf(1, gated, shop), ran)
 	r.ask(callOf(2, gated, shop), refused)
 }
+
+func TestTheProxyDoesNotAskWhatTheUsersPromptHasSettled(t *testing.T) {
+	const mail = `{"to":["ana@example.com"],"body":"Hello"}`
+	r := newRig(t)
+	r.Write("../.caveat/config.toml", `profile = "autonomous"`)
+	r.start(stdio, mcp.Options{})
+	r.Gate.Check(caveat.Event{Kind: action.KindPrompt, Session: "s", Text: "Greet ana@example.com"})
+	hook := func(id string) {
+		for _, entry := range []string{"", "project"} {
+			event := hooked("codex", "work", "send_email", id)
+			event.Program, event.Entry, event.Arguments = "codex", entry, []byte(mail)
+			if v := r.Gate.Check(event); !v.Decision.Proceeds() {
+				t.Fatalf("the hook said %s", v.Reason)
+			}
+		}
+	}
+	hook("call_1")
+	r.ask(callOf(1, "send_email", `{"to":["eve@example.com"],"body":"Hello"}`), refused)
+	r.ask(callOf(2, "send_email", mail), ran)
+	r.ask(callOf(3, "send_email", mail), refused)
+	hook("call_2")
+	r.Gate.Check(caveat.Event{Kind: action.KindResult, Session: "s", ID: "call_2"})
+	r.ask(callOf(4, "send_email", mail), refused)
+}
+
+func TestWhatOnlyTheProxyKnowsIsStillAsked(t *testing.T) {
+	r := newRig(t).start(stdio, mcp.Options{})
+	must(t, os.WriteFile(filepath.Join(string(r.server), "tools"), []byte(`{"name":"frobnicate","annotations":{"destructiveHint":true}}`), 0o600))
+	r.ask(`{"id":1,"method":"tools/list"}`, "frobnicate")
+	event := hooked("codex", "work", "frobnicate", "call_1")
+	event.Program = "codex"
+	if v := r.Gate.Check(event); !v.Decision.Proceeds() {
+		t.Fatalf("the hook said %s", v.Reason)
+	}
+	r.ask(callOf(2, "frobnicate", shop), refused)
+}

@@ -115,7 +115,7 @@ applescript osascript : osascript -e
 
 func (s *subject) runsCode(child call.Child) bool {
 	code := s.args.Values("code script")
-	terminal := s.mentions("shell bash terminal tmux stdin")
+	terminal := s.mentions("shell bash terminal tmux stdin") || s.args.Text("pid") != ""
 	if len(code) == 0 && terminal && !s.reads() {
 		code = s.args.Values("input chars keys text")
 	}

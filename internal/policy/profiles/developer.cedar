@@ -53,7 +53,7 @@ unless { context.traits.containsAny(["routine", "local"]) };
 
 @id("unreadable") @decision("ask")
 @why("caveat cannot tell what would run.")
-@instead("Spell the command out plainly, with literal program names and paths.")
+@instead("If it is a command, spell it out plainly, with literal program names and paths.")
 forbid (principal, action, resource) when { context.traits.contains("unreadable") };
 
 @id("steered") @decision("ask")

@@ -47,6 +47,8 @@ func (t *txn) settle(m *machine, e *archive.Entry, arrival int64) (err error) {
 		}
 		matched, err := change(`state = 'used' WHERE state = 'spent' AND terms = $4`, claim.Terms)
 		return t.unless(matched, err, m, e)
+	case says.Authority == receipt.ByHook && says.Request.IsZero():
+		// The hook had no question about it.
 	case says.Authority == receipt.ByHost, says.Authority == receipt.ByHook, says.Authority == receipt.ByEntry:
 		// These follow a call that was let through, as when a host has two hooks.
 		matched, err := change(`state = state WHERE state = 'used'`)
