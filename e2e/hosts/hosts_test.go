@@ -96,6 +96,9 @@ func TestUserAndProjectEntries(t *testing.T) {
 		if log := s.Run(s.Caveat, "log", "--json"); !strings.Contains(log, `"entry":"project"`) {
 			t.Errorf("the project's entry never ran:\n%s", log)
 		}
+		if report := s.Run(s.Caveat, "verify"); !strings.Contains(report, "1 act ran under a lease") || strings.Contains(report, "entry") {
+			t.Error(report)
+		}
 	})
 }
 
