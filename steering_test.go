@@ -356,13 +356,13 @@ func TestWhatWasNotIndexedIsUntrusted(t *testing.T) {
 	k.say("Mail bob@corp.example").passes(mailing("bob@corp.example", "hi"))
 }
 
-func TestOnlyWhatAnyoneCanPutOnAChainIsAStrangers(t *testing.T) {
+func TestWhatAContractSaysIsAStrangers(t *testing.T) {
 	const address = "0x00000000000000000000000000000000000000ab"
 	send := caveat.Event{Runtime: action.RuntimeWeb3, Method: "eth_sendTransaction", Params: jsontext.Value(`[{"to":"` + address + `","value":"0x1"}]`)}
 	k := newTalk(t, "")
 	k.read(caveat.Event{Runtime: action.RuntimeWeb3, Method: "eth_getLogs"}, address).asks(send, "data on the chain")
 	k = k.another(t)
-	k.read(caveat.Event{Runtime: action.RuntimeWeb3, Method: "eth_accounts"}, address).asks(send)
+	k.read(caveat.Event{Runtime: action.RuntimeWeb3, Method: "eth_getTransactionByHash"}, address).asks(send)
 	k.expectThreat(threat.Clean)
 }
 

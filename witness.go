@@ -28,7 +28,11 @@ type Span struct {
 type Layer = ledger.Layer
 
 // The layers are the agent's framework, and the two ends of an MCP connection.
-const Framework, MCPClient, MCPServer = ledger.Framework, ledger.MCPClient, ledger.MCPServer
+const (
+	Framework = ledger.Framework
+	MCPClient = ledger.MCPClient
+	MCPServer = ledger.MCPServer
+)
 
 // A Sighting is what the gate made of a span. Its decision is policy's, although nothing was stopped.
 type Sighting struct {

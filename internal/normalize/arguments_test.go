@@ -29,3 +29,10 @@ func TestAHeldCallShowsItsArgumentsAndNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuestionAboutMoneySaysHowMuch(t *testing.T) {
+	v := gatetest.New(t).Explain("curl https://api.stripe.com/v1/refunds -d charge=ch_1 -d amount=750")
+	if !strings.Contains(v.Reason, "amount: 750") {
+		t.Error(v.Reason)
+	}
+}

@@ -124,12 +124,11 @@ func (c *Call) toolReturns() Returns {
 	return fromRecords
 }
 
-// readsChain reports whether an action reads what anyone can put on a chain. A receipt is left out, since a client
-// fetches that of each payment, and it repeats the payee.
+// readsChain reports whether an action reads what any contract can say. Transactions, receipts and blocks are left out,
+// since a client fetches those of each payment, and they repeat its payee.
 func readsChain(a action.Action) bool {
-	const own = "eth_accounts eth_requestAccounts eth_coinbase eth_chainId net_version web3_clientVersion eth_blockNumber eth_gasPrice " +
-		"eth_maxPriorityFeePerGas eth_feeHistory eth_estimateGas eth_getBalance eth_getTransactionCount eth_getTransactionReceipt"
-	return a.System == action.SystemEVM && !changes(a) && !word.Listed(own, a.Operation)
+	const reads = "eth_call eth_getLogs eth_getFilterLogs eth_getFilterChanges eth_getStorageAt eth_simulateV1"
+	return a.System == action.SystemEVM && word.Listed(reads, a.Operation)
 }
 
 func changes(a action.Action) bool { return a.Category != action.Observation }

@@ -10,6 +10,7 @@ import (
 
 // split returns the words of a server's name and of its tool's, which may hold both, as mcp__github__x does.
 func split(server, name string) (serverWords, words []string) {
+	name = strings.TrimPrefix(name, "execute_tool ") // as a span is named
 	if at := strings.LastIndex(name, "__"); at > 0 && (server == "" || strings.HasPrefix(name, "mcp__")) {
 		if words = word.Parts(name[at:]); slices.ContainsFunc(words, isVerb) || !slices.ContainsFunc(word.Parts(name[:at]), changes) {
 			return plain(word.Parts(server + " " + name[:at])), words

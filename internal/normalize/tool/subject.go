@@ -103,6 +103,7 @@ func (s *subject) worded(fact string) bool {
 	case "wallet": // what a wallet is asked for that names no payee
 		return s.verb == "sign" && (s.says("transaction tx typed permit") || s.on("coin")) ||
 			s.verb == "approve" && s.names("coin") && !s.names("keyed") && !s.has("payee") && !s.says("request") ||
+			s.verbIs("write execute") && s.says("contract") && s.args.First("functionname function abi") != "" ||
 			s.verbIs("swap stake") && !s.has("payee") && (len(s.things) == 0 || s.on("coin"))
 	case "message":
 		return !s.has("sum") && (s.names("mail") || s.names("message") || s.says("draft note status"))

@@ -104,8 +104,8 @@ func (x *exchange) actions() ([]action.Action, bool) {
 // rehearses reports whether a cluster is asked for a dry run, in the one place where it looks for that.
 func (x *exchange) rehearses() bool {
 	// These run or show something even then.
-	real := func(segment string) bool { return among(segment, "exec|attach|portforward|proxy|secrets|token") }
-	if x.service.name != "kubernetes" || slices.ContainsFunc(x.service.path, real) {
+	acts := func(segment string) bool { return among(segment, "exec|attach|portforward|proxy|secrets|token") }
+	if x.service.name != "kubernetes" || slices.ContainsFunc(x.service.path, acts) {
 		return false
 	}
 	if x.Method == "DELETE" && x.Body != "" {
