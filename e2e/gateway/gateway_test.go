@@ -242,3 +242,25 @@ func TestProxyVariablesAreIgnored(t *testing.T) {
 		t.Fatalf("%d %s: the upstream got %d requests, and the proxy %d", status, body, reached.Load(), diverted.Load())
 	}
 }
+
+// A script that keeps what it is sent stands in for GitHub's MCP server.
+func TestMergeDeniedInTheShellIsRefusedThroughMCP(t *testing.T) {
+	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"merge_pull_request","arguments":{"owner":"acme","repo":"shop","pullNumber":12}}}`
+	w := world.New(t)
+	deny(w, "gh pr merge 12 --repo acme/shop")
+	for session, denied := range map[string]bool{"s1": true, "s2": false} {
+		proxy, answers := w.Command(w.Caveat, "mcp", "--session", session, "--name", "github", "--", "sh", "-c", "cat >> received"), new(world.Screen)
+		proxy.Stdout = answers
+		calls, err := proxy.StdinPipe()
+		world.Must(t, err)
+		world.Must(t, proxy.Start())
+		_, err = io.WriteString(calls, call+"\n")
+		world.Must(t, err)
+		answers.Await(t, "caveat approve")
+		world.Must(t, calls.Close())
+		world.Must(t, proxy.Wait())
+		if strings.Contains(answers.String(), "A person denied this") != denied || strings.Contains(w.Run("cat", "received"), "tools/call") {
+			t.Fatalf("in session %s: %s", session, answers)
+		}
+	}
+}
