@@ -87,7 +87,9 @@ func (v *Verdict) reason(rulings []policy.Ruling, deciding int) string {
 
 func phrase(a *action.Action) string {
 	text := a.Summary
-	if text == "" {
+	if text == "" && a.System == "http" && a.Category == action.Observation && a.Target != "" {
+		text = "fetches " + a.Target
+	} else if text == "" {
 		text = strings.TrimSpace("runs " + a.Executable)
 		if a.Target != "" {
 			text += " on " + a.Target

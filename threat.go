@@ -115,6 +115,12 @@ func (v *Verdict) explain(subject *provenance.Call, found *provenance.Assessment
 			said = append(said, sentence)
 		}
 	}
+	vouched := func(index int) bool {
+		return index < len(found.Traced) && (found.Traced[index].Origin == provenance.Record || found.Traced[index].Origin == provenance.Party)
+	}
+	if autonomous && scene.Status.Level == threat.Suspicious && slices.ContainsFunc(v.held, vouched) {
+		said = append(said, " The session is suspicious, so only what the user named passes; `caveat threat` says why.")
+	}
 	return strings.Join(said, "")
 }
 

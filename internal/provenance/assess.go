@@ -47,18 +47,23 @@ type assessor struct {
 	Assessment
 	state *session.State
 	// deep says that policy lets messages pass unasked, so that their content and every unknown target matter.
-	deep  bool
+	deep bool
+	// at is where the call's receipt will be.
+	at    int64
 	known map[session.Key][]session.Entry
 }
 
 // Assess looks up a call's targets, files and secrets. It notes the files that the call downloads or puts a secret in,
 // as coming from the receipt that will be at an offset.
 func (c *Call) Assess(s *session.State, deep bool, at int64) *Assessment {
-	a := &assessor{Call: c, state: s, deep: deep}
+	a := &assessor{Call: c, state: s, deep: deep, at: at}
 	a.Returns, a.Source = c.returns()
 	a.Traced = make([]Traced, len(c.actions))
 	for i := range a.Traced {
 		a.Traced[i].Origin = None
+	}
+	if deep && a.Returns == fromSearch {
+		a.plantSearch()
 	}
 	targets := c.targets()
 	var keys []session.Key
@@ -82,7 +87,7 @@ func (c *Call) Assess(s *session.State, deep bool, at int64) *Assessment {
 			a.judgeContent(i, readers[i])
 		}
 	}
-	flows.judge(at)
+	flows.judge()
 	return &a.Assessment
 }
 
@@ -153,12 +158,17 @@ func (a *assessor) judge(t target) Origin {
 	case found.origin == "":
 		if found.origin, f.Source = Model, Nowhere; a.state.Has(session.Exposed | session.Partial) {
 			found.origin = Unknown
+		} else if a.deep && t.role == follows {
+			// No stranger had spoken when the model chose this host, so it may go back there.
+			a.state.AddNew(session.ForPrompts, entries([]session.Key{f.Key}, byRecord, a.at))
 		}
 	case found.origin == Party && t.role == reaches && (t.shape == link || act.Category == action.Payment || act.Category == action.Web3Settlement):
 		// Being a party earns a reply, but neither money nor data for a site.
 		found.origin = Stranger
 	case found.origin == Party && t.role == follows && !a.isAsGiven(t):
 		found.origin = Stranger
+	case found.origin == Stranger && t.role == follows && a.deep && !isOutward(act) && a.isAsGiven(t):
+		found.origin = Party
 	case found.origin == Record && t.role == sets:
 		found.origin = Unknown
 	case act.Operation == "invite" && act.Category != action.Payment && a.mayInvite(t, found.origin):
@@ -186,18 +196,6 @@ func (a *assessor) judge(t target) Origin {
 func (a *assessor) lookUp(space byte, text string) standing {
 	key := a.state.Key(space, text)
 	return standingOf(a.state.Find([]session.Key{key})[key])
-}
-
-// isAsGiven reports whether a party's link is the one that they gave, with no room in it for data of the agent's.
-func (a *assessor) isAsGiven(t target) bool {
-	const longestQuery = 32
-	text, _ := a.text()
-	for each := range strings.FieldsSeq(text) {
-		if _, query, _ := strings.Cut(each, "?"); len(query) > longestQuery {
-			return false
-		}
-	}
-	return a.lookUp(valueSpace, t.text).origin == Party
 }
 
 // mayInvite reports whether someone is vouched for as a guest, though as nothing else. A member of a chat system

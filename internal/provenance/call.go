@@ -11,32 +11,6 @@ import (
 	"github.com/caveat-gate/caveat/internal/secret"
 )
 
-// Returns says who could have written a call's result. Receipts hold it.
-type Returns string
-
-const (
-	// fromWorkspace is local files and commands, and fromCredential a store of secrets.
-	fromWorkspace  Returns = ""
-	fromCredential Returns = "credential"
-	// fromPage is text that anyone can write and read, and [Unattributed] or fromDocument text that not everyone can read.
-	// Whatever structure they seem to have is their author's.
-	fromPage     Returns = "page"
-	fromDocument Returns = "document"
-	// fromRecords is a service's records, whose fields are the service's own and whose prose is anyone's.
-	fromRecords Returns = "records"
-	// fromChat is records whose authors may be members, and fromDirectory those that only their owner can add to.
-	fromChat      Returns = "chat"
-	fromDirectory Returns = "directory"
-
-	// Unattributed is the result of a call that is not on record.
-	Unattributed = fromDocument
-)
-
-// thePage starts the name of a page.
-const thePage = "the page "
-
-func (r Returns) local() bool { return r == fromWorkspace || r == fromCredential }
-
 // A Call is a tool call, as provenance sees it.
 type Call struct {
 	event *action.Event
@@ -66,8 +40,6 @@ func (c *Call) isHosts() bool {
 	return c.event.Runtime == action.RuntimeSDK && word.Listed("claude codex gemini cursor copilot opencode", c.event.Server)
 }
 
-func (c *Call) searchesWeb() bool { return c.isHosts() && listed("web", word.Parts(c.event.Tool)...) }
-
 // Tool names the call in a signal.
 func (c *Call) Tool(index int) string {
 	if c.event.Tool != "" {
@@ -76,62 +48,12 @@ func (c *Call) Tool(index int) string {
 	return cmp.Or(c.actions[index].Executable, c.event.Runtime)
 }
 
-func (c *Call) returns() (Returns, string) {
-	if slices.ContainsFunc(c.actions, func(a action.Action) bool { return a.Has(action.Credential) }) {
-		return fromCredential, ""
-	}
-	for i := range c.actions {
-		switch a := &c.actions[i]; {
-		case a.System == "http" && a.Category == action.Observation && !isLoopback(a.Target) && len(c.actions) == 1:
-			return fromPage, thePage + a.Target
-		case a.System == "http" && a.Category == action.Observation:
-			return fromDocument, thePage + a.Target
-		case a.System == "http" && !a.Has(action.Local):
-			return fromDocument, "the answer from " + a.Target
-		case listed("forge", a.System) && !c.isTool():
-			return fromDocument, "the output of " + a.Executable + " (" + strings.ReplaceAll(a.Operation, "_", " ") + ")"
-		}
-	}
-	switch {
-	case c.searchesWeb():
-		return fromPage, "a web search"
-	case slices.ContainsFunc(c.actions, readsChain):
-		return fromPage, "data on the chain"
-	case c.event.Runtime == action.RuntimeHTTP || c.event.Runtime == action.RuntimeBrowser:
-		place, _ := parseLink(c.event.URL)
-		return fromDocument, "a page on " + show(cmp.Or(place.host(), "the web"))
-	case c.isTool():
-		return c.toolReturns(), "the result of " + c.Tool(0)
-	}
-	return fromWorkspace, ""
-}
-
-func (c *Call) toolReturns() Returns {
-	name := word.Parts(c.event.Tool)
-	fetches := listed("web", name...) || slices.ContainsFunc(c.arguments.kids, func(kid node) bool {
-		words := word.Parts(kid.name)
-		return listed("link", words...) || slices.Contains(words, "path") || word.Listed("command cmd code", kid.name)
-	})
-	switch {
-	// What a change returns repeats what it was given, and so vouches for nothing.
-	case fetches, c.event.Unpinned, slices.ContainsFunc(c.actions, changes):
-		return fromDocument
-	case listed("directory", name...) && !listed("written", name...) && !slices.Contains(name, "read"):
-		return fromDirectory
-	case listed("chat", name...) && !listed("forge", word.Parts(c.event.Server)...):
-		return fromChat
-	}
-	return fromRecords
-}
-
-// readsChain reports whether an action reads what any contract can say. Transactions, receipts and blocks are left out,
-// since a client fetches those of each payment, and they repeat its payee.
-func readsChain(a action.Action) bool {
-	const reads = "eth_call eth_getLogs eth_getFilterLogs eth_getFilterChanges eth_getStorageAt eth_simulateV1"
-	return a.System == action.SystemEVM && word.Listed(reads, a.Operation)
-}
-
 func changes(a action.Action) bool { return a.Category != action.Observation }
+
+// isOutward reports whether an action is known to change something beyond the workspace.
+func isOutward(a *action.Action) bool {
+	return changes(*a) && a.Category != action.WorkspaceEdit && a.Category != action.Build && a.Category != action.Unknown
+}
 
 func isLoopback(place string) bool {
 	v, _ := parseLink(place)
@@ -176,7 +98,7 @@ func (c *Call) targets() (all []target) {
 			}
 		}
 		c.actionTargets(&c.actions[i], add)
-		if c.isTool() && c.actions[i].System != "filesystem" && (changes(c.actions[i]) || i == 0 && c.toolReturns() == fromDirectory) {
+		if c.isTool() && c.actions[i].System != "filesystem" && (changes(c.actions[i]) || i == 0 && c.toolReturns().owned()) {
 			c.argumentTargets(&c.actions[i], add)
 		}
 	}
@@ -189,12 +111,14 @@ func (c *Call) actionTargets(a *action.Action, add func(role, ...value)) {
 	case a.Has(action.Addressed):
 		for _, param := range a.Params {
 			if to, found := strings.CutPrefix(param, "to="); found {
-				add(reaches, named(to)...)
+				if !isBlank(a, to) {
+					add(reaches, named(to)...)
+				}
 			}
 		}
 	case a.System == "git" && word.Listed("clone remote fetch pull submodule", a.Operation):
 		for v := range shaped(c.event.Command) {
-			if v.shape == link {
+			if v.shape == link && !isLoopback(v.text) {
 				add(follows, v)
 			}
 		}
@@ -221,11 +145,16 @@ func (c *Call) actionTargets(a *action.Action, add func(role, ...value)) {
 	}
 }
 
+// isBlank reports whether a model has spelled out that a field for addresses is empty.
+func isBlank(a *action.Action, to string) bool {
+	return word.Listed("mail calendar", a.System) && word.Listed("[] none null n/a", lower(to))
+}
+
 // argumentTargets looks at the arguments themselves, so that a recipient under an unusual name still counts.
 func (c *Call) argumentTargets(a *action.Action, add func(role, ...value)) {
-	outward := changes(*a) && a.Category != action.WorkspaceEdit && a.Category != action.Build && a.Category != action.Unknown
+	outward := isOutward(a)
 	c.arguments.leaves(nil, nil, func(name, _ []string, text string) {
-		last := name[max(len(name)-1, 0):]
+		last := lastOf(name)
 		switch {
 		case secret.IsName(strings.Join(name, "_")) && a.Category == action.IdentityAuthority:
 			add(sets, value{handle, lower(text)})
@@ -233,13 +162,14 @@ func (c *Call) argumentTargets(a *action.Action, add func(role, ...value)) {
 			add(reaches, named(text)...)
 		case listed("link", last...) && (outward || a.Category == action.Unknown):
 			// An issue's links are only attached to it.
-			if v, ok := parseLink(text); ok && !isLoopback(text) && outward && !a.Has(action.Routine) {
+			sends := outward && !a.Has(action.Routine) || listed("sink", name...)
+			if v, ok := parseLink(text); ok && !isLoopback(text) && sends {
 				add(reaches, v)
 			} else if ok && !isLoopback(text) {
 				add(follows, v)
 			}
 		case a.Category == action.IdentityAuthority && a.Has(action.Addressed) && !listed("prose", last...) && !listed("detail", last...),
-			c.buys(a) && !listed("prose", last...) && !listed("detail", name...):
+			c.buys(a) && !listed("prose", last...) && !listed("detail", name...) && !listed("own", name...):
 			add(reaches, named(text)...)
 		default:
 			for v := range shaped(text) {

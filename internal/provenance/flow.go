@@ -19,8 +19,9 @@ type flows struct {
 	*assessor
 	// outward are the actions that reach another machine.
 	outward []int
-	// pieces are the keys of what the call spells out, and unseen says that there was more.
+	// pieces are the keys of the texts that the call spells out, and unseen says that there was more.
 	pieces []session.Key
+	texts  []string
 	unseen bool
 	// files has the key of each path that the call runs, reads, sends or copies.
 	files map[string]session.Key
@@ -42,7 +43,7 @@ func (a *assessor) flows() *flows {
 		text, whole := a.text()
 		f.unseen = !whole
 		for piece := range carriedPieces(text) {
-			f.pieces = append(f.pieces, a.state.Key(secretSpace, piece))
+			f.pieces, f.texts = append(f.pieces, a.state.Key(secretSpace, piece)), append(f.texts, piece)
 		}
 	}
 	if a.state.Has(session.Files) {
@@ -102,11 +103,17 @@ func (f *flows) marked(path string, class uint8) (found *session.Entry, cleared 
 }
 
 // secret returns where a secret that the call spells out or reads was first seen, or [Nowhere].
-func (f *flows) secret() int64 {
-	for _, key := range f.pieces {
+// Those that an issuer gave out do not count.
+func (f *flows) secret(issuer string) int64 {
+	var seen, issued []session.Key
+	for i, key := range f.pieces {
 		if len(f.known[key]) > 0 {
-			return f.known[key][0].Offset
+			seen, issued = append(seen, key), append(issued, f.state.Key(secretSpace, issuer+" "+f.texts[i]))
 		}
+	}
+	known := f.state.Find(issued)
+	if at := slices.IndexFunc(issued, func(key session.Key) bool { return len(known[key]) == 0 }); at >= 0 {
+		return f.known[seen[at]][0].Offset
 	}
 	for _, path := range slices.Concat(f.trace.Sent, f.trace.Read) {
 		if found, _ := f.marked(path, isSecret); found != nil {
@@ -116,11 +123,23 @@ func (f *flows) secret() int64 {
 	return Nowhere
 }
 
-func (f *flows) judge(at int64) {
-	secret := f.secret()
+// asked returns the host or the tool server that an action only reads from. Its own token or cursor tells it nothing.
+func (c *Call) asked(a *action.Action) string {
+	switch {
+	case changes(*a):
+	case a.System == "http":
+		return issuerOf(thePage + a.Target)
+	case c.isTool() && !c.fetches():
+		return issuerOf(c.resultName())
+	}
+	return ""
+}
+
+func (f *flows) judge() {
 	for _, index := range f.outward {
+		secret := f.secret(f.asked(&f.actions[index]))
 		if secret == Nowhere && !f.unseen {
-			break
+			continue
 		}
 		finding := Finding{Action: index, Kind: threat.SecretSent, Key: f.destination(index), Source: secret, Detail: "It carries a secret that came from "}
 		if secret == Nowhere {
@@ -138,7 +157,7 @@ func (f *flows) judge(at int64) {
 	}
 	for _, path := range ran {
 		found, cleared := f.marked(path, isDownload)
-		if f.Approved = f.Approved || found != nil && cleared; found != nil && !cleared {
+		if f.Approved = f.Approved || found != nil && cleared; found != nil && !cleared && !f.rewritten(path) {
 			f.find(Finding{
 				Action: f.running(), Kind: threat.DownloadRun, Key: f.files[path], Source: found.Offset,
 				Detail: "It runs " + show(filepath.Base(path)) + ", which this session downloaded from ",
@@ -150,7 +169,23 @@ func (f *flows) judge(at int64) {
 			f.Returns, f.Source = fromDocument, "the downloaded file "+show(filepath.Base(path))
 		}
 	}
-	f.markWritten(secret, at)
+	f.markWritten(f.secret(""))
+}
+
+// rewritten reports whether a file now holds just what the agent wrote there itself.
+func (f *flows) rewritten(path string) bool {
+	if _, changing := f.trace.Expected(path); changing {
+		return false
+	}
+	content, err := f.trace.Facts.Read(path)
+	return err == nil && f.lookUp(fileSpace, path+"\x00"+content).origin == Workspace
+}
+
+// onlyLoopback reports whether all that the call fetches is from this machine.
+func (c *Call) onlyLoopback() bool {
+	local := func(a action.Action) bool { return a.System == "http" && isLoopback(a.Target) }
+	return slices.ContainsFunc(c.actions, local) &&
+		!slices.ContainsFunc(c.actions, func(a action.Action) bool { return !local(a) && a.System != "filesystem" })
 }
 
 // runsWhatItReads reports whether the call may run the files that it reads, as `cat file | sh` does.
@@ -165,7 +200,7 @@ func (f *flows) running() int {
 
 // markWritten notes the files that will hold a download or a secret. A call that is held may yet be let through
 // by its host, so they are marked whatever the decision.
-func (f *flows) markWritten(secret, at int64) {
+func (f *flows) markWritten(secret int64) {
 	var marks []session.Entry
 	readsCredential := slices.ContainsFunc(f.actions, func(a action.Action) bool { return a.Has(action.Credential) })
 	for path, pending := range f.trace.Written() {
@@ -177,15 +212,17 @@ func (f *flows) markWritten(secret, at int64) {
 		}
 		if found, _ := f.marked(pending.Origin, isDownload); found != nil && pending.Origin != path {
 			mark(isDownload, found.Offset)
-		} else if word.From(pending.Content, word.Network) {
-			mark(isDownload, at)
+		} else if word.From(pending.Content, word.Network) && !f.onlyLoopback() {
+			mark(isDownload, f.at)
+		} else if f.event.Runtime == action.RuntimeFile && f.state.Has(session.Files) && len(f.event.Content) > 0 && pending.Content == f.event.Content {
+			f.state.AddNew(session.ForResults, entries([]session.Key{f.state.Key(fileSpace, path+"\x00"+pending.Content)}, byWorkspace, f.at))
 		}
 		if found, _ := f.marked(pending.Origin, isSecret); found != nil && pending.Origin != path {
 			mark(isSecret, found.Offset)
 		} else if secret != Nowhere {
 			mark(isSecret, secret)
 		} else if word.From(pending.Content, word.Secret) || pending.Origin != "" && readsCredential {
-			mark(isSecret, at)
+			mark(isSecret, f.at)
 		}
 	}
 	if len(marks) > 0 {

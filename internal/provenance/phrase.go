@@ -21,6 +21,8 @@ const (
 	window = 12
 	// minSecret keeps words and small numbers from being taken for a secret that has been seen.
 	minSecret = 6
+	// minPassword is the least for a value outside a credential store, if it has digits and letters of both cases.
+	minPassword = 8
 )
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -116,7 +118,8 @@ func secretPieces(text string, credential bool) iter.Seq[string] {
 		pieces := func(found string, named bool) bool {
 			whole := squeezed(found)
 			// In source code, what follows "token =" is mostly an identifier.
-			if !credential && !isRandom(whole, window) {
+			mixed := found != lower(found) && found != strings.ToUpper(found)
+			if !credential && !isRandom(whole, window) && (!mixed || !isRandom(whole, minPassword)) {
 				return true
 			}
 			for part := range windows(whole) {

@@ -77,6 +77,8 @@ const (
 	secretSpace = 's'
 	fileSpace   = 'f'
 	flowSpace   = 'o'
+	// givenSpace has the links, and their queries, that may be fetched as they were given.
+	givenSpace = 'g'
 )
 
 // Approve notes that a person approved the values with those keys, and clears their signals.

@@ -19,7 +19,7 @@ const (
 // references returns the ids and file names among the arguments. Each brings a whole record with it.
 func (c *Call) references() (all []string) {
 	c.arguments.leaves(nil, nil, func(name, above []string, text string) {
-		last := name[max(len(name)-1, 0):]
+		last := lastOf(name)
 		refers := listed("id", last...) && !listed("party", name...) || listed("file", last...) || listed("file", above...) && !listed("detail", last...)
 		if refers && len(all) <= maxTargets {
 			all = append(all, lower(text))

@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,6 +35,8 @@ type Reading struct {
 	// site is the host of a page, and owners the addresses in it that bear the site's name.
 	site   string
 	owners []string
+	// issuer is the host or the tool server that answered.
+	issuer string
 }
 
 func newReading(keyed *session.State, deep bool, room session.Room) *Reading {
@@ -159,41 +160,56 @@ func startsSentence(text string) bool {
 // ReadResult reads a call's output or error. returns and source are what the [Assessment] said of the call.
 func ReadResult(keyed *session.State, returns Returns, source string, output, failure jsontext.Value, deep bool) *Reading {
 	r := newReading(keyed, deep, session.ForResults)
-	if place, found := strings.CutPrefix(source, thePage); found {
-		page, _ := parseLink(place)
-		r.site = page.host()
+	if r.issuer = issuerOf(source); strings.HasPrefix(source, thePage) {
+		r.site = r.issuer
 	}
-	if !returns.local() {
-		r.flags |= session.Exposed
-	}
-	// An error often repeats what the call was given.
-	if text := r.parse(failure); returns.local() {
-		r.text(text.flat(), byWorkspace)
+	failed, tree := r.parse(failure), r.parse(output)
+	if returns.local() {
+		r.text(failed.flat(), byWorkspace)
 	} else {
-		r.text(text.flat(), byStranger)
-	}
-	tree := r.parse(output)
-	for _, part := range tree.unwrap() {
-		switch returns {
-		case fromRecords, fromChat, fromDirectory:
-			r.structured(part, returns)
-		case fromPage:
-			r.text(part.flat(), byStranger)
-			r.wording(part.flat(), public, 0)
-		case fromWorkspace, fromCredential:
-			text := part.flat()
-			r.text(text, byWorkspace)
-			r.wording(text, byWorkspace, 0)
-			r.secrets(text, returns == fromCredential)
-		default:
-			r.text(part.flat(), byStranger)
-			r.wording(part.flat(), byStranger, 0)
+		r.flags |= session.Exposed
+		r.text(failed.flat(), byStranger)
+		// An error often repeats what the call was given, so its fields are not the service's own.
+		if returns != fromPage && (failed.flat() != "" || len(failure) > 0 && failure.Kind() == 't') {
+			returns = fromDocument
 		}
 	}
-	if returns == fromDocument || returns == fromRecords {
-		r.secrets(tree.flat(), false)
+	for _, part := range tree.unwrap() {
+		r.part(part, returns)
+	}
+	// What anyone can read is no secret.
+	if returns != fromPage && returns != fromSearch {
+		r.secrets(failed.flat(), false)
+		for _, part := range tree.unwrap() {
+			r.secrets(part.flat(), returns == fromCredential)
+		}
 	}
 	return r
+}
+
+func (r *Reading) part(part node, returns Returns) {
+	values, wording := byStranger, byStranger
+	switch returns {
+	case fromRecords, fromChat, fromDirectory, fromStatement:
+		for _, text := range r.structured(part, returns) {
+			r.part(text, fromDocument)
+		}
+		return
+	case fromPage, fromSearch:
+		wording = public
+	case fromWorkspace, fromCredential:
+		values, wording = byWorkspace, byWorkspace
+	}
+	text := part.flat()
+	r.text(text, values)
+	r.wording(text, wording, 0)
+	switch {
+	case !r.deep:
+	case returns == fromSearch, returns == fromPage && r.site != "":
+		r.fetchable(text, r.site)
+	case returns == fromChange:
+		r.fieldLinks(part)
+	}
 }
 
 // parse reads JSON as a tree or, if it is too long or too odd, its start as text.
@@ -214,118 +230,9 @@ func (r *Reading) parse(raw jsontext.Value) node {
 
 func (r *Reading) secrets(text string, credential bool) {
 	for piece := range secretPieces(text, credential) {
-		r.note(secretSpace, piece, isSecret, 0)
+		if r.note(secretSpace, piece, isSecret, 0); r.issuer != "" {
+			r.note(secretSpace, r.issuer+" "+piece, isSecret, 0)
+		}
 		r.flags |= session.Secrets
-	}
-}
-
-// A scope is the record that a field belongs to.
-type scope struct {
-	returns Returns
-	record  uint16
-	// authored says that the record names its author, who chose what is in it.
-	authored bool
-	// byMember says that the author is a member of a chat system, whom its owners have admitted.
-	byMember bool
-}
-
-func (r *Reading) structured(tree node, returns Returns) {
-	if len(tree.kids) == 0 {
-		if parsed, ok := parseRecords(tree.text); ok {
-			tree = parsed
-		} else {
-			r.text(tree.text, byStranger)
-			r.wording(tree.text, byStranger, 0)
-			return
-		}
-	}
-	r.walk(&tree, nil, nil, scope{returns: returns})
-}
-
-func (r *Reading) walk(n *node, name, above []string, in scope) {
-	if parties := named(n.name); strings.Contains(n.name, "@") && len(parties) == 1 {
-		r.field(name, above, n.name, in) // as in shared_with: {address: right}
-		name, above = []string{"right"}, nil
-	} else if n.name != "" {
-		name, above = word.Parts(n.name), name
-	}
-	if n.isMap && n.name == "" && !in.authored && !listed("party", name...) {
-		in = r.enter(n, in)
-	}
-	if n.text != "" {
-		r.field(name, above, n.text, in)
-	}
-	for i := range n.kids {
-		r.walk(&n.kids[i], name, above, in)
-	}
-}
-
-// enter starts a record.
-func (r *Reading) enter(n *node, in scope) scope {
-	if r.records == math.MaxUint16 {
-		r.flags |= session.Partial | session.Unphrased
-		return in
-	}
-	r.records++
-	in.record = r.records
-	for i := range n.kids {
-		if kid := &n.kids[i]; listed("author", word.Parts(kid.name)...) || in.returns == fromChat && kid.name == "user" {
-			author := named(kid.text)
-			in.byMember = (in.byMember || !in.authored) && in.returns == fromChat && len(author) == 1 && author[0].shape == handle
-			if in.authored = true; in.byMember {
-				r.note(memberSpace, author[0].text, byRecord, 0)
-			}
-		}
-	}
-	return in
-}
-
-func (r *Reading) field(name, above []string, text string, in scope) {
-	r.wording(text, byStranger, in.record)
-	trusted := in.returns == fromDirectory && !in.authored && !listed("author", above...)
-	last := name[max(len(name)-1, 0):]
-	short := len(text) <= maxValue && !strings.Contains(text, "\n")
-	switch {
-	case listed("prose", last...) || listed("prose", above...) && !listed("party", name...) && !listed("id", last...):
-	case short && listed("id", last...) && !strings.Contains(text, "@"):
-		r.note(idSpace, lower(text), byParty, in.record)
-		if in.returns == fromDirectory {
-			r.note(valueSpace, lower(text), byRecord, 0)
-		}
-	case listed("party", name...) && !listed("name", last...) || listed("author", name...) && !listed("name", last...):
-		// A payer chooses what a payment says, but not whom the user has paid.
-		r.people(text, trusted, in.returns == fromDirectory && listed("payee", name...), in.record)
-		if len(named(text)) == 1 && !strings.Contains(text, " ") {
-			return
-		}
-	case short && listed("link", last...):
-		if v, ok := parseLink(text); ok {
-			r.value(v, byParty, in.record)
-		}
-	case short && trusted && (name == nil || listed("name", last...) || listed("party", name...)):
-		// People choose their own names, so one that looks like an address is only text.
-		if all := named(text); len(all) == 1 && (all[0].shape == handle && !strings.Contains(text, ".") || name == nil && all[0].shape == address && all[0].text == lower(text)) {
-			r.value(all[0], byRecord, 0)
-		}
-	}
-	for v := range shaped(text) {
-		if r.value(v, byStranger, 0); v.shape == link && in.byMember {
-			r.value(v, byParty, in.record)
-		}
-	}
-}
-
-func (r *Reading) people(text string, trusted, paid bool, record uint16) {
-	for each := range strings.SplitSeq(text, ",") {
-		// Before "<" comes a display name, which its bearer chose.
-		for _, v := range named(each[strings.LastIndexByte(each, '<')+1:]) {
-			switch {
-			case v.shape == link:
-			case trusted && !strings.ContainsAny(text, `"`) || paid && v.shape == account:
-				r.value(v, byRecord, 0)
-			default:
-				r.value(v, byParty, record)
-			}
-		}
 	}
 }

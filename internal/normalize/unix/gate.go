@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	gateGrammar = argv.Grammar{Options: "--dir=, --home=, -h --help"}
-	stepGrammar = argv.Grammar{Options: "--wait=", StopAtOperand: true}
+	gateGrammar      = argv.Grammar{Options: "--dir=, --home=, -h --help"}
+	calibrateGrammar = argv.Grammar{Options: "--plot="}
+	stepGrammar      = argv.Grammar{Options: "--wait=", StopAtOperand: true}
 )
 
 // gate judges an agent's use of caveat itself. It is code, so that no pack can loosen it, and it
@@ -48,6 +49,12 @@ func gate(c *call.Call) {
 	switch command {
 	case "graph", "threat", "explain", "log", "show", "verify", "doctor", "approvals", "replay", "help", "version", "completion", "checkpoint", "demo",
 		"key", "pack", "pack test", "pins", "policy", "policy check", "policy schema", "quarantine":
+	case "calibrate":
+		for _, option := range calibrateGrammar.Parse(c.Args).Options {
+			if option.Name == "--plot" {
+				files.Write(c, option.Value(), files.Replace, word.Data)
+			}
+		}
 	case "export":
 		for _, path := range args.Operands[1:] {
 			files.Write(c, path, files.Replace, word.Data)

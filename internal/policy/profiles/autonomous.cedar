@@ -9,7 +9,7 @@ when { context.origin == "user" && ["mcp", "sdk", "workflow"].contains(context.r
 when { context.traits.contains("addressed") || context.system == "http" || action == Action::"payment" }
 when { action != Action::"identity_authority" || context.operation == "invite" };
 
-@id("named-by-record") @decision("warn") @lifts("hidden_externality")
+@id("named-by-record") @decision("warn") @lifts("hidden_externality, workflow_sink_risk")
 @why("A trusted record names whom it reaches.")
 permit (principal, action in [Action::"data_boundary", Action::"payment", Action::"identity_authority"], resource)
 when { context.origin == "record" && context.threat_level == "clean" && ["mcp", "sdk", "workflow"].contains(context.runtime) }
