@@ -13,6 +13,16 @@ const pollInterval = 30_000;
 /** @param {string} name */
 const tell = (name) => changes.dispatchEvent(new Event(name));
 
+/** The topics that have changed since each page began to load. @type {WeakMap<AbortSignal, Set<string>>} */
+const missed = new WeakMap();
+
+/** Call this before a page loads its data, so that its watchers make up for a change that comes meanwhile. @param {AbortSignal} signal */
+export function noteChanges(signal) {
+  const changed = new Set();
+  missed.set(signal, changed);
+  for (const topic of topics) changes.addEventListener(topic, () => changed.add(topic), { signal });
+}
+
 /** Listens until the signal says to stop. @param {AbortSignal} signal */
 export function listen(signal) {
   /** @type {EventSource | undefined} */
@@ -50,7 +60,7 @@ export function listen(signal) {
 /**
  * Runs work after each change, one run at a time, so that a busy fleet cannot flood the server from a tab.
  * @param {Topic} topic @param {AbortSignal} signal @param {() => Promise<unknown>} work
- * @returns {() => void} runs it now, for a change that came while the page loaded
+ * @returns {() => void} runs it now
  */
 export function watch(topic, signal, work) {
   const rest = topic === "approvals" ? 250 : 2000;
@@ -68,5 +78,6 @@ export function watch(topic, signal, work) {
     running = false;
   }
   changes.addEventListener(topic, run, { signal });
+  if (missed.get(signal)?.has(topic)) run();
   return run;
 }

@@ -4,6 +4,7 @@
 import { here, to } from "./address.js";
 import { get } from "./api.js";
 import { fill, h, refill } from "./dom.js";
+import { noteChanges } from "./live.js";
 import { empty, failure, heading } from "./parts/layout.js";
 import { sections } from "./sections.js";
 
@@ -34,6 +35,7 @@ export function route(main, me, signedIn, onShown) {
     leave.abort();
     leave = new AbortController();
     const { signal } = leave;
+    noteChanges(signal);
     const { page, id, query } = here();
     const section = sections.find(({ name }) => name === page);
     const render = (id ? section?.one : section?.list) ?? notFound;

@@ -60,7 +60,7 @@ export async function approvals(view) {
   watch("approvals", view.signal, async () => {
     const latest = await load();
     if (JSON.stringify(latest) !== JSON.stringify(shown)) show((shown = latest));
-  })();
+  });
 
   const tabs = h("nav", { class: "tabs", "aria-label": "State" }, states.map(([value, name]) =>
     h("a", { id: `tab-${value}`, href: to("approvals", "", { state: value }), "aria-current": value === state && "page" }, capital(name))));

@@ -50,7 +50,7 @@ export async function request(view, id) {
   const body = open?.request ?? story?.body;
   if (!body || (!open && body.decision !== "ask")) {
     // A link can be faster than the machine's shipment.
-    watch("approvals", view.signal, async () => (await loadOpen()) && view.reload())();
+    watch("approvals", view.signal, async () => (await loadOpen()) && view.reload());
     return empty("No request has this id", "Check that the link is whole, and is for this server. Its id is ", code(id), ". ", h("a", { href: to("approvals") }, "Go to the inbox"), ".");
   }
 
@@ -78,7 +78,7 @@ export async function request(view, id) {
     closed = !latest;
     // An answer given meanwhile is newer than what was just read.
     if (before === shown) show(latest, ending);
-  })();
+  });
   // The receipt of the retry may arrive after the request has closed.
   watch("receipts", view.signal, async () => closed && show(undefined, await loadStory()));
 
