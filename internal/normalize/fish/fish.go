@@ -6,6 +6,7 @@
 package fish
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/caveat-gate/caveat/internal/normalize/call"
@@ -77,9 +78,9 @@ func Interpreter(c *call.Call) {
 		read = fishInvocation
 	}
 	v := read(c.Args)
-	texts := append(v.startup, v.commands...)
+	texts := slices.Concat(v.startup, v.commands)
 	switch {
-	case v.idle && texts == nil:
+	case v.idle && len(texts) == 0:
 		c.Observe("check")
 	case v.commands != nil:
 	case len(v.operands) > 0 && v.operands[0] != "-" && !v.stdin:
@@ -91,7 +92,7 @@ func Interpreter(c *call.Call) {
 	default:
 		c.Unseen(c.Name, "starts a shell whose input is not seen")
 	}
-	if texts != nil {
+	if len(texts) > 0 {
 		Run(c, dialect, strings.Join(texts, "\n"))
 	}
 }
@@ -104,7 +105,7 @@ func Run(c *call.Call, dialect, text string) {
 		c.Downloaded()
 		return
 	}
-	s := &scanner{text: word.Unglob(strings.ReplaceAll(text, "\r\n", "\n")), dialect: dialect, csh: dialect != "fish"}
+	s := &scanner{text: word.Unglob(strings.ReplaceAll(text, "\r\n", "\n")), dialect: dialect, csh: dialect != "fish", lost: map[string]bool{}}
 	if len(text) > shell.MaxText {
 		s.giveUp("it is too long")
 	} else if strings.Contains(s.text, "\r") {

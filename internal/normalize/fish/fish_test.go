@@ -50,6 +50,12 @@ ask fish echo $AWS_SECRET_ACCESS_KEY
 ask fish function f; f | f &; end; f
 ask fish alias ls 'rm -r'; ls src
 ask fish echo (ls
+ask fish echo (cd ~); rm -r Documents
+ask fish eval 'cd ~'; rm -r Documents
+ask fish set d build; echo ~ | read d; rm -r $d
+ask fish for d in ~/Documents; rm -r $d; end
+ask fish set d build; set -a d ~/Documents; rm -r $d
+pass fish ls | while read -l line; echo $line; end
 ask csh {rm} -r src
 ask csh if ({ rm -r src }) ls
 ask csh echo rm; !#:1 -r src`

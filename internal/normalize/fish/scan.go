@@ -31,6 +31,10 @@ type scanner struct {
 	csh           bool
 	// blocks counts those that are open, within which a command may not run, or may run again.
 	blocks int
+	// shared says that the command is in a pipeline or a substitution, where these shells keep what it changes and Bash does not.
+	shared bool
+	// lost has the variables that were set there.
+	lost map[string]bool
 	// doubt is why the commands may not be all that runs.
 	doubt string
 }
@@ -71,6 +75,7 @@ func (s *scanner) commands(closer byte, depth int) string {
 	current, joint := command{}, ""
 	next := func(separator string) {
 		if len(current.words) > 0 || current.redirects+current.subshell != "" {
+			s.shared = current.piped || !s.csh && (depth > 0 || separator == "|")
 			spelt.WriteString(joint + s.verb(&current))
 			current, joint = command{piped: separator == "|"}, separator
 		}
@@ -296,7 +301,7 @@ func (s *scanner) variable() string {
 		name = "HOME"
 	}
 	// An index or a modifier picks a part of the value.
-	if strings.HasPrefix(s.rest(), "[") || s.csh && strings.HasPrefix(s.rest(), ":") {
+	if s.lost[name] || strings.HasPrefix(s.rest(), "[") || s.csh && strings.HasPrefix(s.rest(), ":") {
 		return word.Unknown + "${" + name + "}"
 	}
 	return "${" + name + "}"

@@ -10,6 +10,20 @@ import (
 // perhaps leads a command that may not run.
 const perhaps = "test -e " + word.Unknown + " || "
 
+// These change the shell's directory, and its variables.
+const movers, setters = "cd chdir pushd popd prevd nextd", "set setenv read for foreach @"
+
+// leak notes what a command changes where that is not followed.
+func (s *scanner) leak(name string, args []token) {
+	if word.Listed(movers, name) {
+		s.doubt = "it changes its directory within a pipeline or a substitution"
+	} else if word.Listed(setters, name) {
+		for _, arg := range args {
+			s.lost[leadingName(arg.text)] = true
+		}
+	}
+}
+
 // verb spells a command for Bash, without the keywords that lead it.
 func (s *scanner) verb(c *command) string {
 	words, lead := c.words, ""
@@ -71,6 +85,9 @@ func (s *scanner) plain(words []token, subshell bool) string {
 	if s.blocks > 0 {
 		unsure = word.Unknown
 	}
+	if s.shared {
+		s.leak(name, args)
+	}
 	switch name {
 	case "for", "foreach":
 		s.blocks++
@@ -87,7 +104,14 @@ func (s *scanner) plain(words []token, subshell bool) string {
 		return s.set(name, args, unsure)
 	case "cd", "chdir", "pushd":
 		return "cd " + unsure + spell(args, " ")
+	case "popd", "prevd", "nextd":
+		return "cd " + word.Unknown + spell(args, " ")
 	case "eval":
+		for _, arg := range args {
+			if slices.ContainsFunc(word.Parts(arg.text), func(each string) bool { return word.Listed(movers+" "+setters, each) }) {
+				s.doubt = "eval changes its directory or its variables"
+			}
+		}
 		return s.dialect + " -c ''" + spell(args, `\ `)
 	case "source", ".":
 		return s.dialect + " " + spell(args, " ")
