@@ -70,6 +70,9 @@ func (g *Gate) record(event *Event, judged Verdict, heard *ledger.Remote) Verdic
 		return g.record(event, judged, g.consult(v.base.Enrolment(), body))
 	}
 	v.Threat = threat.Status{Level: cmp.Or(body.Threat.Level, threat.Clean), Score: body.Threat.Score}
+	if g.running.end(body); err == nil && body.Passed() && body.Call != "" && body.Threat.Level != "" && v.hearing != nil {
+		g.running.begin(body, v.hearing.rules.Policy)
+	}
 	g.policies.Remember()
 	if !body.Decision.Proceeds() {
 		g.noteAgent(event)

@@ -50,8 +50,9 @@ type Gate struct {
 	// keys returns usable keys even with an error, but they then last only as long as the gate.
 	keys func() (*keys.Keys, error)
 	// ledger is nil in a gate that is read-only.
-	ledger func() *ledger.Ledger
-	server Server
+	ledger  func() *ledger.Ledger
+	server  Server
+	running running
 }
 
 // Open returns a gate. A broken configuration is no error here: the gate then refuses all

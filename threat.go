@@ -129,9 +129,12 @@ func (g *Gate) feed(event *Event, body *receipt.Body) *ledger.Feed {
 	if body.Session == "" {
 		return nil
 	}
-	rules := g.policies.Base()
-	if event.Cwd != "" {
-		rules = g.policies.In(rules, workspace.New(g.machine).Root(event.Cwd))
+	call, remembered := g.running.end(body)
+	rules := call.rules
+	if !remembered {
+		if rules = g.policies.Base(); event.Cwd != "" {
+			rules = g.policies.In(rules, workspace.New(g.machine).Root(event.Cwd))
+		}
 	}
 	mode, scale := rules.Threat()
 	if mode == threat.Off {
@@ -143,7 +146,10 @@ func (g *Gate) feed(event *Event, body *receipt.Body) *ledger.Feed {
 	case event.Kind == action.KindPrompt:
 		feed.Reading = provenance.ReadPrompt(keyed, event.Text, deep)
 	case present(event.Output) || present(event.Error):
-		returns, source := g.ledger().Returns(body)
+		returns, source := provenance.Returns(call.threat.Returns), call.threat.Source
+		if !remembered {
+			returns, source = g.ledger().Returns(body)
+		}
 		feed.Reading = provenance.ReadResult(keyed, returns, source, event.Output, event.Error, deep)
 	}
 	return feed
