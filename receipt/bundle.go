@@ -67,7 +67,7 @@ func parseHeader(line []byte) (h Header, err error) {
 		return h, nil
 	case spelt && closed && h.Selection != nil && bytes.HasPrefix(rest, []byte("{")):
 		if err := decodeStrictly(rest, h.Selection); err != nil {
-			return h, fmt.Errorf("its selection is malformed: %.300s", err)
+			return h, fmt.Errorf("its selection is malformed: %.300w", err)
 		}
 		return h, nil
 	case spelt && bytes.HasSuffix(line, []byte("\r")):

@@ -76,7 +76,7 @@ func (r *Receipt) checkedBody() (*Body, error) {
 		err = fmt.Errorf("it has more than %d signatures", maxSignatures)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("its body is malformed: %.300s", err)
+		return nil, fmt.Errorf("its body is malformed: %.300w", err)
 	}
 	return body, nil
 }
