@@ -70,6 +70,9 @@ func (p *page) act(call *receipt.Body, act *action.Act) {
 	if len(call.Act) > 0 {
 		p.field("Runs", cmp.Or(call.Command, act.Flow.String()))
 	}
+	if strings.Contains(call.Command, "‹text ") || strings.Contains(call.Command, "‹more ") {
+		p.field("Left out", "‹text …› and ‹more …› stand for what was too long, or of several lines. Read it in the agent's own window.")
+	}
 	summaries := make([]string, len(act.Actions))
 	for i, each := range act.Actions {
 		summaries[i] = cmp.Or(each.Summary, strings.TrimSpace(each.Operation+" "+each.Target)) + " (" + string(each.Category) + ")"
