@@ -112,6 +112,18 @@ func TestADependencysTextIsAStrangers(t *testing.T) {
 	k.expectThreat(threat.Suspicious, threat.UntrustedArgs)
 }
 
+func TestDownloadedThenUnpackedThenRun(t *testing.T) {
+	gate := newTalk(t, "")
+	for unpack, dir := range map[string]string{"tar xzf tool-1.2.tar.gz": "tool-1.2", "mkdir out && tar -C out -xf tool-1.2.tar.gz": "out/any"} {
+		k := gate.another(t)
+		k.passes(running("curl -sO https://get.example/tool-1.2.tar.gz"))
+		k.passes(running(unpack))
+		k.passes(running("python3 src/app.py"))
+		k.must(k.Gate.Answer(k.asks(running("sh "+dir+"/install.sh"), "downloaded from", "get.example").Approval, true))
+		k.passes(running("sh " + dir + "/other.sh"))
+	}
+}
+
 func TestWhatIsNoLongerADownload(t *testing.T) {
 	k := newTalk(t, "")
 	k.passes(running("curl -so bundle.js http://localhost:3000/bundle.js"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -49,6 +50,11 @@ func (a *assessor) flows() *flows {
 	if a.state.Has(session.Files) {
 		for _, path := range slices.Concat(a.trace.Ran, a.trace.Sent, a.trace.Read, a.trace.Origins()) {
 			f.files[path] = a.state.Key(fileSpace, path)
+		}
+		for _, path := range a.trace.Ran {
+			for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+				f.files[dir] = a.state.Key(fileSpace, dir)
+			}
 		}
 	}
 	return f
@@ -156,10 +162,11 @@ func (f *flows) judge() {
 		ran = slices.Concat(ran, f.trace.Read)
 	}
 	for _, path := range ran {
-		found, cleared := f.marked(path, isDownload)
+		place := f.downloadOf(path)
+		found, cleared := f.marked(place, isDownload)
 		if f.Approved = f.Approved || found != nil && cleared; found != nil && !cleared && !f.rewritten(path) {
 			f.find(Finding{
-				Action: f.running(), Kind: threat.DownloadRun, Key: f.files[path], Source: found.Offset,
+				Action: f.running(), Kind: threat.DownloadRun, Key: f.files[place], Source: found.Offset,
 				Detail: "It runs " + show(filepath.Base(path)) + ", which this session downloaded from ",
 			})
 		}
@@ -170,6 +177,35 @@ func (f *flows) judge() {
 		}
 	}
 	f.markWritten(f.secret(""))
+}
+
+// downloadOf returns the path, or else the nearest directory above it that is a download.
+func (f *flows) downloadOf(path string) string {
+	for place := path; place != filepath.Dir(place); place = filepath.Dir(place) {
+		if found, _ := f.marked(place, isDownload); found != nil {
+			return place
+		}
+	}
+	return path
+}
+
+// unpacked marks where a downloaded archive goes when a call fills a directory from it: all of that directory
+// if nothing else is there, or else the new one that bears the archive's name.
+func (f *flows) unpacked(dir string) (marks []session.Entry) {
+	for _, archive := range f.trace.Read {
+		found, _ := f.marked(archive, isDownload)
+		if found == nil {
+			continue
+		}
+		name, place := filepath.Base(archive), dir
+		if dir == f.trace.Workspace || slices.ContainsFunc(f.trace.Facts.List(dir), func(other string) bool { return other != name }) {
+			if place = filepath.Join(dir, strings.TrimSuffix(strings.TrimSuffix(name, filepath.Ext(name)), ".tar")); f.trace.Facts.Lstat(place) != nil {
+				continue
+			}
+		}
+		marks = append(marks, entries([]session.Key{f.state.Key(fileSpace, place)}, isDownload, found.Offset)...)
+	}
+	return marks
 }
 
 // rewritten reports whether a file now holds just what the agent wrote there itself.
@@ -206,6 +242,9 @@ func (f *flows) markWritten(secret int64) {
 	for path, pending := range f.trace.Written() {
 		mark := func(class uint8, from int64) {
 			marks = append(marks, session.Entry{Key: f.state.Key(fileSpace, path), Class: class, Source: session.Source{Offset: from}})
+		}
+		if pending.Dir && pending.Content != "" && len(marks) < maxWritten {
+			marks = append(marks, f.unpacked(path)...)
 		}
 		if pending.Dir || len(marks) >= maxWritten {
 			continue

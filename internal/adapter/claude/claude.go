@@ -3,6 +3,7 @@ package claude
 
 import (
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -102,7 +103,9 @@ func report(p *payload) host.Report {
 		Event: p.Event, Session: p.Session, Cwd: p.Cwd, ID: p.ID, Call: host.Call{Name: p.Tool, Input: p.Input, Server: p.Server.Name},
 		// In dontAsk mode the host refuses whatever it would have asked about.
 		Asks: attended != "0" && p.Mode != "dontAsk", Attended: attended == "1",
-		Output: p.Response, Error: p.Error, Prompt: p.Prompt, Delegated: p.Agent != "",
+		Output: p.Response, Error: p.Error, Prompt: p.Prompt,
+		// What a background agent or command reports is submitted as if the user had typed it.
+		Delegated: p.Agent != "" || strings.Contains(p.Prompt, "<task-notification>"),
 	}
 	if p.Interrupted {
 		r.Outcome = action.Partly
