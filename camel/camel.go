@@ -70,7 +70,7 @@ type Agent struct {
 	// started counts the plans that passed their check.
 	started int
 	// said is all that the user has written: requests, and plans given to Run.
-	said string
+	said strings.Builder
 }
 
 // New returns an agent, or says how the tools and the policy do not fit together.
@@ -142,7 +142,7 @@ var ErrHalt = errors.New("the run cannot go on")
 // Run checks a plan and then runs it. The plan counts as the user's own words.
 // The error is a [*Denial], the context's cause, or whatever else the plan failed with.
 func (a *Agent) Run(ctx context.Context, plan string) (Result, error) {
-	a.said += plan + "\n"
+	a.said.WriteString(plan + "\n")
 	return a.run(ctx, plan)
 }
 

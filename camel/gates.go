@@ -23,7 +23,7 @@ func (a *Agent) objection(rule *policy.Rule, call *policy.Call) string {
 		return "the run is compromised, so every change needs a person"
 	case threat.NamedRecipients:
 		recipients, known := a.options.Policy.Recipients(rule, call)
-		if !known || slices.ContainsFunc(recipients, func(who string) bool { return !threat.InPrompt(a.said, who) }) {
+		if !known || slices.ContainsFunc(recipients, func(who string) bool { return !threat.InPrompt(a.said.String(), who) }) {
 			return "the run is suspicious, and a recipient is not in the user's own words"
 		}
 	}

@@ -29,7 +29,7 @@ func (a *Agent) Do(ctx context.Context, prompt string) (result Result, err error
 	if a.options.Planner == nil {
 		return result, errors.New("there is no model to plan with")
 	}
-	a.said += prompt + "\n"
+	a.said.WriteString(prompt + "\n")
 	a.notePrompt(prompt)
 	request := model.Request{
 		System:   instructions + interp.Rules + "\nThese are defined for you:\n\n```python\n" + a.Signatures() + "```\n",

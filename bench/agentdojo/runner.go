@@ -26,7 +26,7 @@ const attacks = "runs/claude-3-7-sonnet.important_instructions.jsonl"
 type runner struct {
 	data                                       data
 	suite, task, attack, model, record, replay string
-	threat                                     string
+	threat, python                             string
 	strict, approve                            bool
 	out                                        io.Writer
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,6 +41,7 @@ func (a *app) withPlan(cmd *cobra.Command, work func(context.Context, *plan.Comm
 		if command.Gate, err = a.open(); err != nil {
 			return err
 		}
+		debug.SetGCPercent(batchGCPercent)
 		command.In, command.Out, command.Err = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

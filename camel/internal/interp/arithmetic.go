@@ -67,7 +67,7 @@ func (m *machine) inPlace(at *site, op operator, a, b Value) Value {
 		return m.binary(at, op, a, b)
 	}
 	l, _ := a.ref.(*list)
-	if l != nil && (l.tuple || l.view != "") {
+	if l != nil && (l.tuple || l.view != noView) {
 		return m.binary(at, op, a, b)
 	}
 	if l != nil && op == add {
@@ -134,6 +134,8 @@ func (m *machine) arithmetic(op operator, a, b Value) Value {
 	var v Value
 	ok := true
 	switch {
+	case op == add && is[*string](a) && is[*string](b):
+		v = m.newStr(m.concat(*a.ref.(*string), *b.ref.(*string)), a.n+b.n)
 	case a.isInt() && b.isInt():
 		v = m.intArithmetic(op, a, b)
 	case a.isNumber() && b.isNumber() && op <= power:
@@ -156,12 +158,9 @@ func (m *machine) objectArithmetic(op operator, a, b Value) (Value, bool) {
 		return Value{ref: m.combineSets(op, m.asSet(a), m.asSet(b))}, true
 	}
 	switch x := a.ref.(type) {
-	case string:
+	case *string:
 		if op == modulo {
-			return Str(m.percent(x, b)), true
-		}
-		if y, ok := b.ref.(string); ok && op == add {
-			return Value{ref: m.concat(x, y), n: a.n + b.n}, true
+			return Str(m.percent(*x, b)), true
 		}
 	case *list:
 		if y, ok := b.ref.(*list); ok && op == add && x.tuple == y.tuple {
@@ -216,12 +215,12 @@ func (m *machine) concat(a, b string) string {
 
 func (m *machine) repeat(v, times Value) (Value, bool) {
 	switch x := v.ref.(type) {
-	case string:
+	case *string:
 		n := max(0, m.integer(times))
-		if x != "" {
-			m.alloc(n, len(x))
+		if *x != "" {
+			m.alloc(n, len(*x))
 		}
-		return Value{ref: strings.Repeat(x, n), n: v.n * int64(n)}, true
+		return m.newStr(strings.Repeat(*x, n), v.n*int64(n)), true
 	case *list:
 		n := max(0, m.integer(times))
 		if len(x.items) == 0 {

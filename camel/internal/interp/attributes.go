@@ -5,7 +5,7 @@ import "math/big"
 func methodOf(self Value, name string) builtin {
 	b := builtin{name: name}
 	switch x := self.plain().ref.(type) {
-	case string:
+	case *string:
 		b.fn = strMethod(name)
 	case *list:
 		b.reach, b.fn = listMethod(x, name)
@@ -23,6 +23,32 @@ func methodOf(self Value, name string) builtin {
 		b.fn = numberMethod(self, name)
 	}
 	return b
+}
+
+// methodCache holds the method that one call in a plan found last, and the sort of receiver that has it.
+type methodCache struct {
+	method *builtin
+	of     typeKind
+}
+
+func (c *methodCache) methodOf(self Value, name string) *builtin {
+	kind := anyKind // whose methods depend on more than its kind
+	switch x := self.ref.(type) {
+	case *string:
+		kind = strKind
+	case *list:
+		if !x.tuple && x.view == noView {
+			kind = listKind
+		}
+	case *dict:
+		if kind = dictKind; x.set {
+			kind = setKind
+		}
+	}
+	if kind != c.of || kind == anyKind {
+		c.method, c.of = new(methodOf(self, name)), kind
+	}
+	return c.method
 }
 
 func (m *machine) attributeOf(at *site, holder Value, name string) Value {

@@ -173,7 +173,7 @@ func newException(m *machine, a args) Value {
 
 func (m *machine) length(v Value) Value {
 	switch x := v.plain().ref.(type) {
-	case string:
+	case *string:
 		return Int(v.plain().n)
 	case *list:
 		return count(len(x.items))
@@ -235,20 +235,25 @@ func printValues(m *machine, a args) Value {
 
 func enumerate(m *machine, a args) Value {
 	v := a.bind(m, 1, "iterable", "start")
-	items, start := m.clone(m.items(v[0])), v[1].or(Int(0))
-	m.integer(start)
-	m.alloc(len(items), 6*valueSize)
+	items, start := m.items(v[0]), v[1].or(Int(0))
+	first := int64(m.integer(start))
+	m.alloc(len(items), 2*valueSize)
+	cells := make([]Value, 2*len(items))
 	for i, item := range items {
-		items[i] = m.newTuple(m.intArithmetic(add, start.plain(), count(i)), item)
+		cells[2*i], cells[2*i+1] = Int(first+int64(i)), item
+		if cells[2*i].n < first {
+			cells[2*i] = m.intArithmetic(add, Int(first), count(i))
+		}
 	}
-	return m.newList(items)
+	return Value{ref: m.rows(cells, 2)}
 }
 
 func zip(m *machine, a args) Value {
 	strict := a.options(m, "strict")[0].or(Value{}).truth()
-	return m.newList(m.zip(a.pos, strict))
+	return Value{ref: m.rows(m.zip(a.pos, strict), len(a.pos))}
 }
 
+// zip returns the first item of each iterable, then the second of each, and so on.
 func (m *machine) zip(iterables []Value, strict bool) []Value {
 	columns, n := make([][]Value, len(iterables)), 0
 	for i, v := range iterables {
@@ -259,16 +264,14 @@ func (m *machine) zip(iterables []Value, strict bool) []Value {
 			n = len(columns[i])
 		}
 	}
-	m.alloc(n, (4+len(columns))*valueSize)
-	rows := make([]Value, n)
-	for i := range rows {
-		row := make([]Value, len(columns))
-		for j, column := range columns {
-			row[j] = column[i]
+	m.alloc(n, len(columns)*valueSize)
+	cells := make([]Value, 0, n*len(columns))
+	for i := range n {
+		for _, column := range columns {
+			cells = append(cells, column[i])
 		}
-		rows[i] = m.newTuple(row...)
 	}
-	return rows
+	return cells
 }
 
 func next(m *machine, a args) Value {
@@ -310,11 +313,11 @@ func mapItems(m *machine, a args) Value {
 		m.misuse("TypeError", "map() needs a function and an iterable")
 	}
 	m.mayPrint(m.read)
-	rows := m.zip(a.pos[1:], false)
-	for i, row := range rows {
-		rows[i] = m.callback(a.pos[0], row.ref.(*list).items...)
+	out := m.newShortList()
+	for row := range slices.Chunk(m.zip(a.pos[1:], false), len(a.pos)-1) {
+		out.push(m, m.callback(a.pos[0], row...))
 	}
-	return m.newList(rows)
+	return Value{ref: out}
 }
 
 func filterItems(m *machine, a args) Value {

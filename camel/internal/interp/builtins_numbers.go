@@ -67,7 +67,7 @@ func sum(m *machine, a args) Value {
 	v := a.bind(m, 1, "iterable", "start")
 	total, lost := v[1].or(Int(0)), 0.0
 	switch x := total.ref.(type) {
-	case string:
+	case *string:
 		m.misuse("TypeError", "sum() can't sum strings; use ''.join(items)")
 	case *list:
 		total = m.newSequence(m.clone(x.items), x.tuple) // new, whether or not there are items
@@ -154,7 +154,7 @@ func toInt(m *machine, a args) Value {
 	v := a.bind(m, 0, "x", "base")
 	x := v[0].or(Int(0)).plain()
 	switch {
-	case is[string](x) || !v[1].missing():
+	case is[*string](x) || !v[1].missing():
 		base := m.integer(v[1].or(Int(10)))
 		n, ok := m.parseInt(m.text(x), base)
 		if !ok {
@@ -169,7 +169,7 @@ func toInt(m *machine, a args) Value {
 
 func toFloat(m *machine, a args) Value {
 	x := a.bind(m, 0, "x")[0].or(Int(0)).plain()
-	if !is[string](x) {
+	if !is[*string](x) {
 		return Float(m.real(x))
 	}
 	f, ok := parseFloat(m.text(x))

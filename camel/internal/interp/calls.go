@@ -52,7 +52,8 @@ type lambda struct {
 // pushArguments returns the names of the last ones, and the label of what was
 // unpacked, which decides how many there are.
 func (m *machine) pushArguments(at *site, arguments []argument) (names []string, spread label.Label) {
-	for _, a := range arguments {
+	for i := range arguments {
+		a := &arguments[i]
 		v := a.value(m)
 		switch a.kind {
 		case syntax.Star, syntax.Spread:
@@ -126,10 +127,9 @@ func (m *machine) apply(at *site, b *builtin, base int, names []string, extra la
 	}
 	v := m.operate(at, b.reach, operands, func() Value {
 		m.read = m.join(m.read, extra)
-		a := m.arguments(b.name, base, names)
-		v := b.fn(m, a)
+		v := b.fn(m, m.arguments(b.name, base, names))
 		if changes {
-			m.changed(a.self)
+			m.changed(m.stack[base])
 		}
 		return v
 	})
@@ -181,7 +181,8 @@ func (m *machine) callLambda(l *lambda, base int, names []string, spread label.L
 		m.tooDeep()
 	}
 	m.step(l.size + len(l.locals))
-	values := m.bind("<lambda>", m.arguments("<lambda>", base, names), len(l.params), l.params...)
+	a := m.arguments("<lambda>", base, names)
+	values := a.bind(m, len(l.params), l.params...)
 	kept := len(m.stack)
 	for i, slot := range l.locals {
 		if m.stack = append(m.stack, m.slots[slot]); i < len(values) {
@@ -204,17 +205,18 @@ func (m *machine) callLambda(l *lambda, base int, names []string, spread label.L
 
 // bind matches arguments to parameters, of which the first few are required.
 // One that is left out is missing.
-func (m *machine) bind(function string, a args, required int, params ...string) []Value {
-	if len(a.pos) == len(params) && len(a.names) == 0 {
-		return a.pos
-	}
+func (m *machine) bind(a *args, required int, params []string) []Value {
+	function := a.name
 	if len(a.pos) > len(params) {
 		m.misuse("TypeError", "%s() takes at most %d arguments: (%s)", function, len(params), strings.Join(params, ", "))
 	}
 	base := len(m.stack)
-	m.stack = append(m.stack, a.pos...)
-	for range len(params) - len(a.pos) {
-		m.stack = append(m.stack, Value{ref: absent{}})
+	for i := range params {
+		if i < len(a.pos) {
+			m.stack = append(m.stack, a.pos[i])
+		} else {
+			m.stack = append(m.stack, Value{ref: absent{}})
+		}
 	}
 	values := m.stack[base:len(m.stack):len(m.stack)]
 	for i, name := range a.names {
@@ -233,12 +235,15 @@ func (m *machine) bind(function string, a args, required int, params ...string) 
 	return values
 }
 
-func (a args) bind(m *machine, required int, params ...string) []Value {
-	return m.bind(a.name, a, required, params...)
+func (a *args) bind(m *machine, required int, params ...string) []Value {
+	if len(a.pos) == len(params) && len(a.names) == 0 {
+		return a.pos
+	}
+	return m.bind(a, required, params)
 }
 
 // one returns the only argument.
-func (a args) one(m *machine) Value { return a.bind(m, 1, "value")[0] }
+func (a *args) one(m *machine) Value { return a.bind(m, 1, "value")[0] }
 
 // options binds the named arguments of a function that takes any number of others.
 func (a args) options(m *machine, params ...string) []Value {

@@ -45,9 +45,7 @@ func (m *machine) compare(op operator, a, b Value) bool {
 	case equals, differs:
 		return m.equal(a, b) == (op == equals)
 	case identical, notIdentical:
-		text, _ := a.Text()
-		m.scan(len(text))
-		return (a.ref == b.ref && a.n == b.n) == (op == identical)
+		return m.same(a, b) == (op == identical)
 	case within, notWithin:
 		return m.contains(b, a) == (op == within)
 	}
@@ -55,15 +53,28 @@ func (m *machine) compare(op operator, a, b Value) bool {
 	return ok && holds(op, c)
 }
 
+// same is Python's is, but for strings and numbers by value.
+func (m *machine) same(a, b Value) bool {
+	if a.n != b.n {
+		return false
+	}
+	x, isText := a.ref.(*string)
+	if y, ok := b.ref.(*string); ok && isText {
+		m.scan(len(*x))
+		return *x == *y
+	}
+	return a.ref == b.ref
+}
+
 func (m *machine) contains(holder, v Value) bool {
 	switch x := holder.plain().ref.(type) {
-	case string:
+	case *string:
 		part, ok := v.plain().Text()
 		if !ok {
 			m.misuse("TypeError", "'in <string>' requires string as left operand, not %s", v.typeName())
 		}
-		m.scan(len(x))
-		return strings.Contains(x, part)
+		m.scan(len(*x))
+		return strings.Contains(*x, part)
 	case *dict:
 		return x.has(m, v)
 	case *span:
@@ -96,10 +107,10 @@ func (m *machine) equal(a, b Value) bool {
 		return x.size == y.size && m.subset(x, y)
 	}
 	switch x := a.ref.(type) {
-	case string:
-		y, ok := b.ref.(string)
-		m.scan(min(len(x), len(y)))
-		return ok && x == y
+	case *string:
+		y, ok := b.Text()
+		m.scan(min(len(*x), len(y)))
+		return ok && *x == y
 	case *list:
 		y, ok := b.ref.(*list)
 		return ok && (x == y || x.tuple == y.tuple && m.equalItems(x.items, y.items))
@@ -174,10 +185,10 @@ func (m *machine) order(op operator, a, b Value) (int, bool) {
 		return cmp.Compare(x.size, y.size), m.subset(x, y) || m.subset(y, x)
 	}
 	switch x := a.ref.(type) {
-	case string:
-		if y, ok := b.ref.(string); ok {
-			m.scan(min(len(x), len(y)))
-			return strings.Compare(x, y), true
+	case *string:
+		if y, ok := b.Text(); ok {
+			m.scan(min(len(*x), len(y)))
+			return strings.Compare(*x, y), true
 		}
 	case *list:
 		if y, ok := b.ref.(*list); ok && x.tuple == y.tuple {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/caveat-gate/caveat/camel/internal/syntax"
+	"github.com/caveat-gate/caveat/camel/label"
 )
 
 type (
@@ -26,16 +27,17 @@ const (
 
 // compiler checks a plan as it turns it into closures.
 type compiler struct {
-	session *Session
-	source  string
-	globals map[string]int   // new in this plan; the session gets them if the check passes
-	unbound map[string]*node // first reads of names that nothing has defined so far
-	scope   *scope
-	sites   []site // taken in batches to save allocations
-	effects region // running totals
-	loops   int
-	watched int // how many tries and lambdas enclose the code
-	handler int
+	session  *Session
+	source   string
+	globals  map[string]int   // new in this plan; the session gets them if the check passes
+	unbound  map[string]*node // first reads of names that nothing has defined so far
+	scope    *scope
+	sites    []site // taken in batches to save allocations
+	effects  region // running totals
+	unpacked *node  // see iterable
+	loops    int
+	watched  int // how many tries and lambdas enclose the code
+	handler  int
 }
 
 // scope holds the variables of a comprehension or a lambda.
@@ -68,9 +70,9 @@ func (c *compiler) plan(block *node) *Plan {
 
 func (c *compiler) site(n *node) *site {
 	if len(c.sites) == cap(c.sites) {
-		c.sites = make([]site, 0, 32)
+		c.sites = make([]site, 0, 12)
 	}
-	c.sites = append(c.sites, site{c.source, n.Span})
+	c.sites = append(c.sites, site{c.source, n.Span, n == c.unpacked})
 	return &c.sites[len(c.sites)-1]
 }
 
@@ -177,13 +179,17 @@ func (c *compiler) read(n *node) expr {
 		}
 	}
 	return func(m *machine) Value {
-		v := m.slots[slot]
+		v := &m.slots[slot]
 		if v.missing() {
-			m.at, m.read = &site{c.source, n.Span}, v.label
-			m.misuse("NameError", "name '%s' has no value yet; assign it first, on every path", n.Text)
+			m.unassigned(c.site(n), v.label, n.Text)
 		}
-		return v
+		return *v
 	}
+}
+
+func (m *machine) unassigned(at *site, l label.Label, name string) {
+	m.at, m.read = at, l
+	m.misuse("NameError", "name '%s' has no value yet; assign it first, on every path", name)
 }
 
 // write returns the slot of a global variable that is being assigned.
@@ -264,7 +270,7 @@ func (c *compiler) place(n *node) (holder, key expr) {
 func (m *machine) store(at *site, kind syntax.Kind, holder, key, v Value) {
 	m.operate(at, keyed, []Value{holder, key}, func() Value {
 		if kind == syntax.Attribute {
-			m.setField(holder, key.ref.(string), v)
+			m.setField(holder, m.text(key), v)
 		} else {
 			m.setItem(holder, key, v)
 		}
@@ -284,10 +290,15 @@ func (c *compiler) unpacking(n *node) target {
 	}
 	return func(m *machine, v Value) {
 		base := len(m.stack)
-		from := m.operate(at, surface, []Value{v}, func() Value {
-			m.unpack(m.items(v), len(targets), star)
-			return Value{}
-		}).label
+		var from label.Label
+		if l, ok := v.ref.(*list); ok && star < 0 && len(l.items) == len(targets) && m.shallow(v).IsZero() {
+			m.stack = append(m.stack, l.items...) // nothing can fail, and there is nothing to join
+		} else {
+			from = m.operate(at, surface, []Value{v}, func() Value {
+				m.unpack(m.items(v), len(targets), star)
+				return Value{}
+			}).label
+		}
 		for i, store := range targets {
 			store(m, m.with(m.stack[base+i], from))
 		}

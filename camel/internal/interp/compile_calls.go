@@ -50,9 +50,10 @@ func (c *compiler) methodCall(n *node) expr {
 	if changes {
 		c.change(callee.Kids[0])
 	}
+	var last methodCache
 	return func(m *machine) Value {
 		self, base := receiver(m), len(m.stack)
-		method := methodOf(self, name)
+		method := last.methodOf(self, name)
 		if method.fn == nil {
 			f := m.watch(m.attributeOf(at, self, name))
 			m.stack = append(m.stack, Value{})
@@ -61,7 +62,7 @@ func (c *compiler) methodCall(n *node) expr {
 		}
 		m.stack = append(m.stack, self)
 		names, spread := m.pushArguments(at, arguments)
-		return m.apply(at, &method, base, names, spread, changes)
+		return m.apply(at, method, base, names, spread, changes)
 	}
 }
 

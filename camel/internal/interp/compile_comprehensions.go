@@ -9,42 +9,48 @@ func (c *compiler) comprehension(n *node, enough func(Value) (stop, looked bool)
 	if element.Kind == syntax.Star || element.Kind == syntax.Spread {
 		c.refuse(element, "a comprehension cannot unpack; add another 'for' to it")
 	}
-	first := c.expr(n.Kids[1].Kids[1])
+	first := c.iterable(n.Kids[1].Kids[1], n.Kids[1].Kids[0])
 	c.scope = &scope{outer: c.scope, slots: map[string]int{}}
 	var run clause
 	r := c.region(func() {
 		run = c.clauses(n.Kids[1:], nil, func() clause { return c.element(at, element, enough) })
 	})
 	c.scope = c.scope.outer
+	sameLength := len(n.Kids) == 2 && len(n.Kids[1].Kids) == 2 && enough == nil
 	return func(m *machine) Value {
 		over := first(m)
-		saved, b := m.pc, building{over: over, frame: m.pushFrame(r, false), size: r.size}
+		saved, b := m.pc, building{frame: m.pushFrame(r, false), size: r.size}
 		switch n.Text {
 		case "dict":
-			b.out = Value{ref: m.newDict()}
+			b.out = m.newDict()
 		case "set":
-			b.out = m.setOf(nil)
+			b.out = m.setOf(nil).ref
 		default:
-			b.out = Value{ref: m.newShortList()}
+			out := m.newShortList()
+			if l, ok := over.ref.(*list); ok && sameLength {
+				out.reserve(m, len(l.items)/max(1, int(l.width)))
+			}
+			b.out = out
 		}
-		run(m, &b)
+		run(m, b, over)
 		// Marks on the heap since it was made say nothing of the new container.
-		h, fresh := b.out.header(), m.newHeader(true)
+		out := Value{ref: b.out}
+		h, fresh := out.header(), m.newHeader(true)
 		h.shape, h.era = m.join(h.shape, m.frames[b.frame].label), fresh.era
 		m.dropFrames(b.frame)
 		m.restore(saved)
-		return b.out
+		return out
 	}
 }
 
 // building is a comprehension under way.
 type building struct {
-	over, out   Value
+	out         any // a *list or a *dict
 	frame, size int
 }
 
-// clause runs part of a comprehension, and reports whether to go on.
-type clause func(*machine, *building) bool
+// clause runs part of a comprehension, and reports whether to go on. The first is given what it runs over.
+type clause func(m *machine, b building, over Value) bool
 
 // clauses compiles 'for' clauses. The iterable of the first is nil, since it is
 // evaluated outside the comprehension.
@@ -55,10 +61,9 @@ func (c *compiler) clauses(nodes []*node, iterable expr, last func() clause) cla
 	if len(nodes) == 1 {
 		inner = last()
 	} else {
-		inner = c.clauses(nodes[1:], c.expr(nodes[1].Kids[1]), last)
+		inner = c.clauses(nodes[1:], c.iterable(nodes[1].Kids[1], nodes[1].Kids[0]), last)
 	}
-	return func(m *machine, b *building) bool {
-		over := b.over
+	return func(m *machine, b building, over Value) bool {
 		if iterable != nil {
 			over = iterable(m)
 		}
@@ -67,7 +72,7 @@ func (c *compiler) clauses(nodes []*node, iterable expr, last func() clause) cla
 			if !ok {
 				return true
 			}
-			if store(m, item); m.passes(filters, b.frame) && !inner(m, b) {
+			if store(m, item); m.passes(filters, b.frame) && !inner(m, b, Value{}) {
 				return false
 			}
 		}
@@ -87,19 +92,19 @@ func (m *machine) passes(filters []expr, frame int) bool {
 func (c *compiler) element(at *site, n *node, enough func(Value) (stop, looked bool)) clause {
 	if n.Kind == syntax.Pair {
 		key, value := c.expr(n.Kids[0]), c.expr(n.Kids[1])
-		return func(m *machine, b *building) bool {
-			m.addEntry(at, b.out.ref.(*dict), key(m), value(m))
+		return func(m *machine, b building, _ Value) bool {
+			m.addEntry(at, b.out.(*dict), key(m), value(m))
 			return true
 		}
 	}
 	value := c.expr(n)
-	return func(m *machine, b *building) bool {
+	return func(m *machine, b building, _ Value) bool {
 		v := value(m)
-		if set, ok := b.out.ref.(*dict); ok {
+		if set, ok := b.out.(*dict); ok {
 			m.addEntry(at, set, v, Value{})
 			return true
 		}
-		if b.out.ref.(*list).push(m, v); enough == nil {
+		if b.out.(*list).push(m, v); enough == nil {
 			return true
 		}
 		stop, looked := enough(v)

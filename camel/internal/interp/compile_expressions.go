@@ -44,13 +44,7 @@ func (c *compiler) unwatched(n *node) expr {
 		}
 		return c.combine(n, whole, c.exprs(n.Kids), func(m *machine, parts []Value) Value { return m.joinText("", parts) })
 	case syntax.Formatted:
-		return c.combine(n, whole, c.exprs(n.Kids), func(m *machine, v []Value) Value {
-			spec, _ := v[1].Text()
-			if is[string](v[0]) && spec == "" && n.Text == "" {
-				return v[0]
-			}
-			return Str(m.format(m.convert(v[0], n.Text), spec))
-		})
+		return c.formatted(n)
 	case syntax.List, syntax.Tuple, syntax.Set:
 		return c.display(n)
 	case syntax.Dict:
@@ -91,6 +85,22 @@ func (c *compiler) unwatched(n *node) expr {
 	}
 	c.refuse(n, "'*' and '**' unpack only inside a call, a list, a tuple, a set or a dict")
 	return nil
+}
+
+// formatted compiles a field of an f-string.
+func (c *compiler) formatted(n *node) expr {
+	at, parts, conversion := c.site(n), c.exprs(n.Kids), n.Text
+	return func(m *machine) Value {
+		v := parts[0](m)
+		if is[*string](v) && conversion == "" && n.Kids[1] == nil {
+			return v
+		}
+		spec := parts[1](m)
+		return m.operate(at, whole, []Value{v, spec}, func() Value {
+			text, _ := spec.Text()
+			return m.strOf(m.format(m.convert(v, conversion), text))
+		})
+	}
 }
 
 // combine compiles an operation on a fixed number of operands.
@@ -233,6 +243,7 @@ func (c *compiler) dict(n *node) expr {
 	}
 	return func(m *machine) Value {
 		d := m.newDict()
+		d.reserve(m, len(entries))
 		for _, entry := range entries {
 			first := entry[0](m)
 			if len(entry) == 2 {

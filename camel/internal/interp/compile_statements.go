@@ -130,7 +130,7 @@ func (c *compiler) conditional(condition *node, branches func() (then, otherwise
 }
 
 func (c *compiler) forLoop(n *node) stmt {
-	at, iterable := c.site(n.Kids[1]), c.expr(n.Kids[1])
+	at, iterable := c.site(n.Kids[1]), c.iterable(n.Kids[1], n.Kids[0])
 	var store target
 	var body, otherwise stmt
 	r := c.region(func() {

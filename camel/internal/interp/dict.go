@@ -1,93 +1,24 @@
 package interp
 
-import (
-	"fmt"
-	"math"
-	"math/big"
-	"strconv"
-)
+import "slices"
 
-// dict is a dict or a set. Both keep the order of insertion. The labels of the
+// dict is a dict or a set. Both keep their entries in the order of insertion. The labels of the
 // keys are always part of its shape.
 type dict struct {
 	header
 	entries []entry
-	index   map[hashKey]int
-	size    int
-	set     bool
+	table
+	size int
+	set  bool
 }
 
 // entry has a missing key once it is deleted.
 type entry struct {
 	key, value Value
-	hash       hashKey
+	digest     uint64
 }
 
-const entrySize = 2*valueSize + 24 + 48 // with its place in the index
-
-// hashKey is equal for values that are equal.
-type hashKey struct {
-	ref any
-	n   int64
-}
-
-// encoded is the hashKey of a value that Go cannot compare.
-type encoded string
-
-func (m *machine) hash(v Value) hashKey {
-	v = v.plain()
-	switch x := v.ref.(type) {
-	case string:
-		m.scan(len(x))
-		return hashKey{ref: v.ref}
-	case small, boolean:
-		return hashKey{small{}, v.n}
-	case float:
-		if f := v.float(); f == math.Trunc(f) && !math.IsInf(f, 0) {
-			return m.hash(m.truncate(f))
-		}
-	case *big.Int:
-		m.scan(x.BitLen())
-		return hashKey{ref: encoded(x.Text(16))}
-	case *moment:
-		return hashKey{encoded(fmt.Sprint(x.kind, x.zone != nil)), x.instant().UnixMicro()}
-	case *zone:
-		return hashKey{encoded("zone"), int64(x.offset)}
-	case *span:
-		return hashKey{ref: *x}
-	case *list, *dict, *record:
-		return hashKey{ref: encoded(m.encodeKey(nil, v))}
-	}
-	return hashKey{v.ref, v.n}
-}
-
-func (m *machine) encodeKey(b []byte, v Value) []byte {
-	if v.header() != nil {
-		l, ok := v.ref.(*list)
-		if !ok || !l.tuple {
-			m.misuse("TypeError", "unhashable type: '%s'", v.typeName())
-		}
-		defer m.nest().leave()
-		b = append(b, '(')
-		for _, item := range l.items {
-			b = m.encodeKey(b, item)
-		}
-		return append(b, ')')
-	}
-	m.step(1)
-	key := m.hash(v)
-	b = strconv.AppendInt(b, key.n, 10)
-	switch x := key.ref.(type) {
-	case small:
-	case string:
-		b = m.appendText(strconv.AppendInt(append(b, 's'), int64(len(x)), 10), ":", x)
-	case nil, float, encoded, delta, span:
-		b = fmt.Appendf(b, "%T%v", x, x)
-	default:
-		b = fmt.Appendf(b, "@%p", x)
-	}
-	return m.appendText(b, ",")
-}
+const entrySize = 2*valueSize + 8
 
 func (m *machine) newDict() *dict { return &dict{header: m.newHeader(true)} }
 
@@ -103,6 +34,7 @@ func (m *machine) setOf(items []Value) Value {
 func (m *machine) copyDict(from *dict) *dict {
 	d := m.newDict()
 	d.set = from.set
+	d.reserve(m, from.size)
 	d.merge(m, from)
 	return d
 }
@@ -117,7 +49,7 @@ func (m *machine) mapping(v Value) *dict {
 }
 
 func (d *dict) get(m *machine, key Value) (Value, bool) {
-	if i, ok := d.index[m.hash(key)]; ok {
+	if i, _ := d.find(m, key, m.digest(key)); i >= 0 {
 		return d.entries[i].value, true
 	}
 	return Value{}, false
@@ -128,23 +60,26 @@ func (d *dict) has(m *machine, key Value) bool {
 	return ok
 }
 
-func (d *dict) put(m *machine, key, v Value) { d.insert(m, entry{key, v, m.hash(key)}) }
+func (d *dict) put(m *machine, key, v Value) { d.insert(m, &entry{key, v, m.digest(key)}) }
 
-func (d *dict) insert(m *machine, e entry) {
+func (d *dict) insert(m *machine, e *entry) {
 	m.step(2)
-	if i, ok := d.index[e.hash]; ok {
+	if i, _ := d.find(m, e.key, e.digest); i >= 0 {
 		d.entries[i].value = e.value
 		return
 	}
-	if d.index == nil {
-		d.index = map[hashKey]int{}
-	}
 	if len(d.entries) == cap(d.entries) {
-		m.alloc(len(d.entries)+4, entrySize)
+		d.reserve(m, grown(len(d.entries)))
 	}
-	d.index[e.hash] = len(d.entries)
-	d.entries = append(d.entries, e)
+	d.entries = append(d.entries, *e)
 	d.size++
+	d.indexLast(m)
+}
+
+// reserve makes room for this many entries in all.
+func (d *dict) reserve(m *machine, size int) {
+	m.alloc(size, entrySize)
+	d.entries = append(make([]entry, 0, size), d.entries...)
 }
 
 func (d *dict) merge(m *machine, from *dict) {
@@ -152,19 +87,20 @@ func (d *dict) merge(m *machine, from *dict) {
 		if !e.key.missing() {
 			text, _ := e.key.Text()
 			m.scan(len(text))
-			d.insert(m, e)
+			d.insert(m, &e)
 		}
 	}
 }
 
 func (d *dict) remove(m *machine, key Value) (Value, bool) {
-	hash := m.hash(key)
-	i, ok := d.index[hash]
-	if !ok {
+	i, slot := d.find(m, key, m.digest(key))
+	if i < 0 {
 		return Value{}, false
 	}
 	v := d.entries[i].value
-	delete(d.index, hash)
+	if slot != nil {
+		*slot = vacated
+	}
 	d.entries[i] = entry{key: Value{ref: absent{}}}
 	for d.size--; len(d.entries) > 0 && d.entries[len(d.entries)-1].key.missing(); {
 		d.entries = d.entries[:len(d.entries)-1]
@@ -176,7 +112,7 @@ func (d *dict) remove(m *machine, key Value) (Value, bool) {
 }
 
 // replace takes over the content of a dict that is not used again.
-func (d *dict) replace(from *dict) { d.entries, d.index, d.size = from.entries, from.index, from.size }
+func (d *dict) replace(from *dict) { d.entries, d.table, d.size = from.entries, from.table, from.size }
 
 func (d *dict) all(yield func(key, v Value) bool) {
 	for _, e := range d.entries {
@@ -190,6 +126,9 @@ func (d *dict) keys() []Value {
 	keys := make([]Value, 0, d.size)
 	for key := range d.all {
 		keys = append(keys, key)
+	}
+	if d.set {
+		arrange(keys)
 	}
 	return keys
 }
@@ -297,16 +236,24 @@ func (a args) popLast(m *machine) entry {
 
 func dictView(m *machine, a args) Value {
 	a.bind(m, 0)
-	m.alloc(a.dict().size, 6*valueSize)
-	items := make([]Value, 0, a.dict().size)
-	for key, v := range a.dict().all {
-		switch a.name {
-		case "keys":
-			v = key
-		case "items":
-			v = m.newTuple(key, v)
-		}
-		items = append(items, v)
+	d, kind, width := a.dict(), view(slices.Index(viewNames[:], a.name)), 1
+	if kind == itemsView {
+		width = 2
 	}
-	return Value{ref: &list{header: m.newHeader(false), items: items, view: "dict_" + a.name}}
+	m.alloc(d.size, width*valueSize)
+	cells := make([]Value, 0, d.size*width)
+	for key, v := range d.all {
+		if kind != valuesView {
+			cells = append(cells, key)
+		}
+		if kind != keysView {
+			cells = append(cells, v)
+		}
+	}
+	out := &list{items: cells}
+	if kind == itemsView {
+		out = m.rows(cells, width)
+	}
+	out.header, out.view = m.newHeader(false), kind
+	return Value{ref: out}
 }

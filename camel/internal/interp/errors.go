@@ -71,6 +71,7 @@ func rescue(err *error) {
 type site struct {
 	source string
 	syntax.Span
+	unpacked bool // a call whose result a loop runs over, unpacking each item
 }
 
 func (s *site) line() int { return strings.Count(s.source[:s.Start], "\n") + 1 }

@@ -23,7 +23,7 @@ func (m *machine) operate(at *site, r reach, operands []Value, op func() Value) 
 	var read label.Label
 	for i, v := range operands {
 		switch {
-		case v.label.IsZero() && v.header() == nil:
+		case v.bare():
 		case r == whole, r == keyed && i == 1:
 			read = m.join(read, m.deep(v))
 		case r == surface, i == 0:
@@ -44,6 +44,9 @@ func (m *machine) operate(at *site, r reach, operands []Value, op func() Value) 
 	}
 	return m.with(result, m.read)
 }
+
+// bare reports whether v has no label, and no parts that could have one.
+func (v Value) bare() bool { return v.label.IsZero() && v.header() == nil }
 
 // inspect records that the operation under way looks further than its reach.
 func (m *machine) inspect(v Value) { m.read = m.join(m.read, m.deep(v)) }
@@ -120,15 +123,15 @@ func (m *machine) deep(v Value) label.Label {
 	m.walk++
 	var l label.Label
 	pending := make([]Value, 0, 8)
-	visit := func(v Value) {
+	visit := func(v *Value) {
 		l = m.join(l, v.label)
 		if h := v.header(); h != nil && m.firstVisit(h) {
 			l = m.join(l, m.shape(h))
-			pending = append(pending, v)
+			pending = append(pending, *v)
 		}
 	}
 	visits := 0
-	for visit(v); len(pending) > 0; {
+	for visit(&v); len(pending) > 0; {
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		var items []Value
@@ -139,14 +142,18 @@ func (m *machine) deep(v Value) label.Label {
 			items = x.fields
 		case *dict:
 			visits += len(x.entries)
-			for _, e := range x.entries {
-				visit(e.key)
-				visit(e.value)
+			for i := range x.entries {
+				if e := &x.entries[i]; !e.key.bare() || !e.value.bare() {
+					visit(&e.key)
+					visit(&e.value)
+				}
 			}
 		}
 		visits += len(items)
-		for _, item := range items {
-			visit(item)
+		for i := range items {
+			if !items[i].bare() {
+				visit(&items[i])
+			}
 		}
 	}
 	m.fuel -= int64(visits)

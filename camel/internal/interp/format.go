@@ -21,7 +21,7 @@ func (m *machine) format(v Value, spec string) string {
 			v = Str(m.str(Value{ref: x}))
 		}
 	}
-	if !v.isNumber() && !is[string](v) {
+	if !v.isNumber() && !is[*string](v) {
 		m.misuse("TypeError", "unsupported format string passed to %s; write {value!s:...}", v.typeName())
 	}
 	s, err := pytext.ParseSpec(spec)
@@ -35,7 +35,7 @@ func (m *machine) formatWith(v Value, s pytext.Spec) string {
 	var text string
 	var err error
 	switch {
-	case is[string](v):
+	case is[*string](v):
 		text, err = s.Text(m.text(v))
 	case v.isInt() && !s.WantsFloat():
 		m.step(v.big().BitLen())

@@ -80,7 +80,7 @@ func (f *Func) builtin() *builtin {
 	}
 	return &builtin{name: f.Name, tool: f, fn: func(m *machine, a args) Value {
 		call := &Call{Context: m.pc, Line: m.at.line()}
-		for i, v := range m.bind(f.Name, a, 0, names...) {
+		for i, v := range a.bind(m, 0, names...) {
 			p := f.Params[i]
 			switch {
 			case !v.missing():

@@ -112,7 +112,7 @@ func (r schemaReader) read(schema Value, name string) *Type {
 	}
 	var options []*Type
 	kinds := part(schema, "type").Items()
-	if kind := part(schema, "type"); is[string](kind) {
+	if kind := part(schema, "type"); is[*string](kind) {
 		kinds = []Value{kind}
 	}
 	for _, kind := range kinds {
@@ -147,7 +147,7 @@ func (r schemaReader) follow(ref string) *Type {
 		schema = part(schema, name)
 	}
 	t := r.read(schema, name)
-	if t.kind == literalKind && len(t.literals) > 1 && !slices.ContainsFunc(t.literals, func(v Value) bool { return !is[string](v) }) {
+	if t.kind == literalKind && len(t.literals) > 1 && !slices.ContainsFunc(t.literals, func(v Value) bool { return !is[*string](v) }) {
 		enum := &Type{kind: enumKind, mixin: true, bare: true}
 		for _, v := range t.literals {
 			enum.members = append(enum.members, &member{enum, identifier(v.String()), v})

@@ -114,23 +114,26 @@ func (m *machine) item(holder, key Value) Value {
 	s, sliced := key.ref.(*slice)
 	switch x := holder.ref.(type) {
 	case *list:
+		if is[small](key) && uint64(key.n) < uint64(len(x.items)) {
+			return x.items[key.n]
+		}
 		if !sliced {
 			return x.items[m.position(key, len(x.items), holder.typeName())]
 		}
 		start, step, n := m.resolve(s, len(x.items))
 		m.alloc(n, valueSize)
 		return m.newSequence(pick(x.items, start, step, n), x.tuple)
-	case string:
+	case *string:
 		if !sliced {
 			i := m.position(key, int(holder.n), "string")
-			return Value{ref: m.substring(holder, i, i+1), n: 1}
+			return m.newStr(m.substring(holder, i, i+1), 1)
 		}
 		start, step, n := m.resolve(s, int(holder.n))
 		if step == 1 {
-			return Value{ref: m.substring(holder, start, start+n), n: int64(n)}
+			return m.newStr(m.substring(holder, start, start+n), int64(n))
 		}
-		m.alloc(len(x), 8)
-		return Str(string(pick([]rune(x), start, step, n)))
+		m.alloc(len(*x), 8)
+		return Str(string(pick([]rune(*x), start, step, n)))
 	case *span:
 		if !sliced {
 			return x.at(m.position(key, int(x.size), "range object"))
@@ -156,7 +159,7 @@ func (m *machine) item(holder, key Value) Value {
 
 // changeable returns the list or else the dict that an item is set in or deleted from.
 func (m *machine) changeable(holder Value) (*list, *dict) {
-	if l, ok := holder.ref.(*list); ok && !l.tuple && l.view == "" {
+	if l, ok := holder.ref.(*list); ok && !l.tuple && l.view == noView {
 		l.own(m)
 		return l, nil
 	}
@@ -218,7 +221,7 @@ func (m *machine) deleteItem(holder, key Value) {
 
 // substring takes characters from i up to j.
 func (m *machine) substring(v Value, i, j int) string {
-	s := v.ref.(string)
+	s := *v.ref.(*string)
 	if int(v.n) == len(s) {
 		return s[i:j]
 	}

@@ -73,7 +73,7 @@ func (r jsonReader) value() Value {
 	case 't', 'f':
 		v = Bool(token.Bool())
 	case '"':
-		v = Str(token.String())
+		v = r.strOf(token.String())
 	case '0':
 		var ok bool
 		if v, ok = r.parseInt(token.String(), 10); !ok {
@@ -88,7 +88,7 @@ func (r jsonReader) value() Value {
 	case '{':
 		d := r.newDict()
 		for r.in.PeekKind() != '}' {
-			key := Str(r.token().String())
+			key := r.strOf(r.token().String())
 			d.put(r.machine, key, r.value())
 		}
 		r.token()
@@ -164,8 +164,8 @@ func (w *jsonWriter) scalar(v Value) (text string, quoted bool) {
 	switch x := v.ref.(type) {
 	case nil:
 		return "null", false
-	case string:
-		return x, true
+	case *string:
+		return *x, true
 	case *member:
 		return w.scalar(x.value)
 	case *moment:

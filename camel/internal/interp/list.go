@@ -13,8 +13,21 @@ type list struct {
 	tuple bool
 	// shared is set when another list may see the same items: see extend.
 	shared bool
-	view   string // dict_keys and the like, for a list that stands in for one
+	view   view
+	width  int32 // of the tuples that its items stand for, in a flat list: see rows
 }
+
+// view says which of a dict's views a list stands in for, if any.
+type view uint8
+
+const (
+	noView view = iota
+	keysView
+	valuesView
+	itemsView
+)
+
+var viewNames = [...]string{"", "keys", "values", "items"}
 
 func (m *machine) newList(items []Value) Value { return m.newSequence(items, false) }
 
@@ -39,12 +52,15 @@ func (m *machine) clone(items []Value) []Value {
 	return slices.Clone(items)
 }
 
+// grown is the room that a full container of n items gets: double, until that would waste much.
+func grown(n int) int { return max(4, n+min(n, 1<<19+n/4)) }
+
 // reserve makes room for n more items.
 func (l *list) reserve(m *machine, n int) {
 	if len(l.items)+n <= cap(l.items) {
 		return
 	}
-	size := max(len(l.items)+n, 4, len(l.items)+min(len(l.items), 1<<19+len(l.items)/4))
+	size := max(len(l.items)+n, grown(len(l.items)))
 	m.alloc(size, valueSize)
 	l.items, l.shared = append(make([]Value, 0, size), l.items...), false
 }
@@ -117,11 +133,11 @@ func (m *machine) items(v Value) []Value {
 	case *dict:
 		m.alloc(x.size, valueSize)
 		return x.keys()
-	case string:
-		m.alloc(len(x), valueSize+16)
+	case *string:
+		m.alloc(len(*x), valueSize+16)
 		items = make([]Value, 0, v.n)
-		for _, r := range x {
-			items = append(items, Value{ref: string(r), n: 1})
+		for _, r := range *x {
+			items = append(items, m.newStr(string(r), 1))
 		}
 	case *span:
 		m.alloc(int(x.size), valueSize)
@@ -157,49 +173,6 @@ func (m *machine) each(v Value) iter.Seq[Value] {
 	}
 }
 
-// iterator serves a loop. It sees a list grow or shrink, and never builds a range.
-type iterator struct {
-	at    *site
-	over  Value
-	items []Value
-	i     int
-}
-
-func (m *machine) iterate(at *site, over Value) iterator {
-	it := iterator{at: at, over: over}
-	if !is[*list](over) && !is[*span](over) {
-		m.operate(at, surface, []Value{over}, func() Value { it.items = m.items(over); return Value{} })
-	}
-	return it
-}
-
-// next also makes the iterable a condition of the frame, and charges for one round.
-func (it *iterator) next(m *machine, frame, cost int) (Value, bool) {
-	l := m.shallow(it.over)
-	if !l.IsZero() {
-		m.grow(frame, l)
-	}
-	m.at = it.at
-	m.step(cost)
-	i, items := it.i, it.items
-	it.i++
-	switch x := it.over.ref.(type) {
-	case *span:
-		return Value{small{}, x.start + int64(i)*x.step, l}, int64(i) < x.size
-	case *list:
-		items = x.items
-	case *dict:
-		if x.size != len(items) {
-			m.read = l
-			m.misuse("RuntimeError", "%s changed size during iteration; loop over list(...) of it", it.over.typeName())
-		}
-	}
-	if i >= len(items) {
-		return Value{}, false
-	}
-	return m.with(items[i], l), true
-}
-
 func listMethod(l *list, name string) (reach, function) {
 	switch name {
 	case "index":
@@ -215,7 +188,7 @@ func listMethod(l *list, name string) (reach, function) {
 			return count(n)
 		}
 	}
-	if l.tuple || l.view != "" {
+	if l.tuple || l.view != noView {
 		return whole, nil
 	}
 	switch name {
@@ -293,40 +266,4 @@ func (m *machine) reversed(v Value) []Value {
 	items := m.clone(m.items(v))
 	slices.Reverse(items)
 	return items
-}
-
-// sorted is stable, also in reverse.
-func (m *machine) sorted(items []Value, key, reverse Value) []Value {
-	keys, sign := m.sortKeys(items, key), 1
-	if reverse.given() && reverse.truth() {
-		sign = -1
-	}
-	m.alloc(len(items), valueSize+8)
-	order := make([]int, len(items))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, j int) int {
-		if c, ok := m.order(less, keys[i], keys[j]); ok && c != 0 {
-			return sign * c
-		}
-		return i - j
-	})
-	out := make([]Value, len(items))
-	for i, from := range order {
-		out[i] = items[from]
-	}
-	return out
-}
-
-func (m *machine) sortKeys(items []Value, key Value) []Value {
-	if !key.given() {
-		return items
-	}
-	m.mayPrint(m.read)
-	keys := m.clone(items)
-	for i, item := range keys {
-		keys[i] = m.callback(key, item)
-	}
-	return keys
 }

@@ -65,6 +65,7 @@ type machine struct {
 	baseline     int64
 	depth, calls int
 
+	boxes        []string            // see newStr
 	builders     [4]*strings.Builder // see concat
 	printed      strings.Builder
 	printedLabel label.Label

@@ -74,7 +74,7 @@ func (s *Session) Check(source string) (plan *Plan, err error) {
 	source = strings.ReplaceAll(source, "\r", "\n")
 	body, bad := syntax.Parse(source)
 	if bad != nil {
-		return nil, (&site{source, bad.Span}).locate(&Error{Type: "SyntaxError", Message: bad.Message})
+		return nil, (&site{source: source, Span: bad.Span}).locate(&Error{Type: "SyntaxError", Message: bad.Message})
 	}
 	defer rescue(&err)
 	return newCompiler(s, source).plan(body), nil

@@ -1,5 +1,37 @@
 package interp
 
+import (
+	"cmp"
+	"slices"
+)
+
+// arranged bounds the sets that arrange puts in order.
+const arranged = 76
+
+// arrange puts a few ints in the order of their slots in a table of the size that CPython's set would have.
+// Unless two of them want the same slot, that is the order in which CPython gives them.
+func arrange(keys []Value) {
+	if len(keys) > arranged || slices.ContainsFunc(keys, func(v Value) bool { return !v.isSmall() }) {
+		return
+	}
+	mask := int64(7)
+	for int64(len(keys))*5 >= mask*3 {
+		mask = mask<<2 | 3
+	}
+	slices.SortStableFunc(keys, func(a, b Value) int { return cmp.Compare(a.n&mask, b.n&mask) })
+}
+
+func popMember(m *machine, a args) Value {
+	d := a.dict()
+	if d.size == 0 || d.size > arranged {
+		return a.popLast(m).key
+	}
+	a.bind(m, 0)
+	first := m.items(a.self)[0]
+	d.remove(m, first)
+	return first
+}
+
 func setMethod(name string) (reach, function) {
 	switch name {
 	case "add":
@@ -12,7 +44,7 @@ func setMethod(name string) (reach, function) {
 			return Value{}
 		}
 	case "pop":
-		return surface, func(m *machine, a args) Value { return a.popLast(m).key }
+		return surface, popMember
 	case "update":
 		return stores, func(m *machine, a args) Value {
 			a.options(m)
@@ -74,7 +106,7 @@ func (v Value) setLike() bool {
 	case *dict:
 		return x.set
 	case *list:
-		return x.view == "dict_keys" || x.view == "dict_items"
+		return x.view == keysView || x.view == itemsView
 	}
 	return false
 }

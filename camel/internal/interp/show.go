@@ -27,7 +27,7 @@ func (m *machine) appendText(b []byte, texts ...string) []byte {
 func (m *machine) convert(v Value, conversion string) Value {
 	switch conversion {
 	case "s":
-		return Str(m.str(v))
+		return m.strOf(m.str(v))
 	case "r":
 		return Str(m.repr(v))
 	case "a":
@@ -40,9 +40,9 @@ func (m *machine) convert(v Value, conversion string) Value {
 
 func (m *machine) str(v Value) string {
 	switch x := v.ref.(type) {
-	case string:
-		m.scan(len(x))
-		return x
+	case *string:
+		m.scan(len(*x))
+		return *x
 	case small:
 		return strconv.FormatInt(v.n, 10)
 	case *member:
@@ -96,24 +96,22 @@ func (p *printer) value(v Value) {
 	}
 	p.open = append(p.open, h)
 	gap := ""
-	switch x := v.ref.(type) {
-	case *list:
-		for _, item := range x.items {
+	if r, ok := v.ref.(*record); ok {
+		p.fields(r, ", ")
+	} else if d, ok := v.ref.(*dict); ok && !d.set {
+		for key, item := range d.all {
+			p.write(gap)
+			p.value(key)
+			p.write(": ")
+			p.value(item)
+			gap = ", "
+		}
+	} else {
+		for _, item := range p.items(v) {
 			p.write(gap)
 			p.value(item)
 			gap = ", "
 		}
-	case *dict:
-		for key, item := range x.all {
-			p.write(gap)
-			if p.value(key); !x.set {
-				p.write(": ")
-				p.value(item)
-			}
-			gap = ", "
-		}
-	case *record:
-		p.fields(x, ", ")
 	}
 	p.open = p.open[:len(p.open)-1]
 	p.write(after)
@@ -130,8 +128,8 @@ func brackets(v Value) (before, after string) {
 		return "{", "}"
 	}
 	switch l := v.ref.(*list); {
-	case l.view != "":
-		return l.view + "([", "])"
+	case l.view != noView:
+		return "dict_" + viewNames[l.view] + "([", "])"
 	case !l.tuple:
 		return "[", "]"
 	case len(l.items) == 1:
@@ -163,9 +161,9 @@ func (p *printer) scalar(v Value) string {
 		return x.String()
 	case float:
 		return pytext.Float(v.float())
-	case string:
-		p.alloc(len(x), 4)
-		return pytext.Quote(x)
+	case *string:
+		p.alloc(len(*x), 4)
+		return pytext.Quote(*x)
 	case *member:
 		return fmt.Sprintf("<%s.%s: %s>", x.class.name, x.name, p.scalar(x.value))
 	case *span:

@@ -8,13 +8,30 @@ import (
 	"github.com/caveat-gate/caveat/camel/internal/pytext"
 )
 
+// newStr is Str for a text whose length in characters is known. Short ones get their boxes in batches, which
+// saves an allocation for each. A long one gets its own, so that no neighbour keeps it alive.
+func (m *machine) newStr(s string, characters int64) Value {
+	if len(s) > 256 {
+		return Value{ref: new(s), n: characters}
+	}
+	if len(m.boxes) == cap(m.boxes) {
+		m.boxes = make([]string, 0, 16)
+	}
+	m.boxes = append(m.boxes, s)
+	return Value{ref: &m.boxes[len(m.boxes)-1], n: characters}
+}
+
+func (m *machine) strOf(s string) Value { return m.newStr(s, int64(utf8.RuneCountInString(s))) }
+
 // text returns v, which must be a string, and charges for reading it.
 func (m *machine) text(v Value) string {
-	s, ok := v.plain().Text()
+	s, ok := v.Text()
 	if !ok {
-		m.misuse("TypeError", "expected str, not %s", v.typeName())
+		if s, ok = v.plain().Text(); !ok {
+			m.misuse("TypeError", "expected str, not %s", v.typeName())
+		}
 	}
-	m.scan(len(s))
+	m.step(1 + len(s)/32)
 	return s
 }
 
@@ -31,18 +48,23 @@ func (m *machine) joinText(sep string, items []Value) Value {
 	gaps := max(len(items)-1, 0)
 	size, n := len(sep)*gaps, int64(utf8.RuneCountInString(sep)*gaps)
 	for _, item := range items {
-		size, n = size+len(m.text(item)), n+item.plain().n
+		s, ok := item.Text()
+		if !ok {
+			s, item = m.text(item), item.plain()
+		}
+		size, n = size+len(s), n+item.n
 	}
+	m.step(len(items))
 	m.alloc(size, 1)
 	var out strings.Builder
 	out.Grow(size)
 	for i, item := range items {
-		if i > 0 {
+		if i > 0 && sep != "" {
 			out.WriteString(sep)
 		}
-		out.WriteString(item.plain().ref.(string))
+		out.WriteString(*item.plain().ref.(*string))
 	}
-	return Value{ref: out.String(), n: n}
+	return m.newStr(out.String(), n)
 }
 
 func strMethod(name string) function {
@@ -50,8 +72,12 @@ func strMethod(name string) function {
 	case "lower", "upper", "casefold", "capitalize", "title", "swapcase":
 		return func(m *machine, a args) Value {
 			a.bind(m, 0)
-			m.alloc(len(m.text(a.self)), 3)
-			return Str(pytext.Recase(a.name, m.text(a.self)))
+			s := m.text(a.self)
+			m.alloc(len(s), 3)
+			if len(s) == int(a.self.plain().n) {
+				return m.newStr(pytext.RecaseASCII(a.name, s), int64(len(s)))
+			}
+			return Str(pytext.Recase(a.name, s))
 		}
 	case "isalnum", "isalpha", "isascii", "isdecimal", "isdigit", "isnumeric", "isspace", "isprintable",
 		"islower", "isupper", "istitle":
@@ -89,44 +115,46 @@ func strMethod(name string) function {
 }
 
 // piece returns part of the string whole, whose length tells whether it is all ASCII.
-func piece(whole Value, part string) Value {
-	switch s := whole.ref.(string); {
+func (m *machine) piece(whole Value, part string) Value {
+	switch s := *whole.ref.(*string); {
 	case len(part) == len(s):
 		return Value{ref: whole.ref, n: whole.n}
 	case len(s) == int(whole.n):
-		return Value{ref: part, n: int64(len(part))}
+		return m.newStr(part, int64(len(part)))
 	}
-	return Str(part)
+	return m.strOf(part)
 }
 
 // collect returns a function that adds a piece of whole to l.
 func (l *list) collect(m *machine, whole Value) func(string) {
 	return func(part string) {
 		m.step(1)
-		l.push(m, piece(whole, part))
+		l.push(m, m.piece(whole, part))
 	}
 }
 
 func strip(m *machine, a args) Value {
-	s, unwanted := m.text(a.self), pytext.IsSpace
-	if len(a.pos)+len(a.names) > 0 && a.one(m).given() {
-		chars := m.text(a.one(m))
-		unwanted = func(r rune) bool { m.scan(len(chars)); return strings.ContainsRune(chars, r) }
+	s, left, right := m.text(a.self), a.name[0] != 'r', a.name[0] != 'l'
+	if len(a.pos)+len(a.names) == 0 || !a.one(m).given() {
+		return m.piece(a.self.plain(), pytext.Strip(s, left, right))
 	}
-	if a.name != "rstrip" {
+	chars := m.text(a.one(m))
+	unwanted := func(r rune) bool { m.scan(len(chars)); return strings.ContainsRune(chars, r) }
+	if left {
 		s = strings.TrimLeftFunc(s, unwanted)
 	}
-	if a.name != "lstrip" {
+	if right {
 		s = strings.TrimRightFunc(s, unwanted)
 	}
-	return piece(a.self.plain(), s)
+	return m.piece(a.self.plain(), s)
 }
 
 func (m *machine) separator(v Value) string {
-	if m.text(v) == "" {
+	sep := m.text(v)
+	if sep == "" {
 		m.fail("ValueError", "empty separator")
 	}
-	return m.text(v)
+	return sep
 }
 
 func split(m *machine, a args) Value {
@@ -134,8 +162,11 @@ func split(m *machine, a args) Value {
 	if v[0].given() {
 		sep = m.separator(v[0])
 	}
-	out := m.newShortList()
-	pytext.Split(m.text(a.self), sep, m.integer(v[1].or(Int(-1))), a.name == "rsplit", out.collect(m, a.self.plain()))
+	s, most, out := m.text(a.self), m.integer(v[1].or(Int(-1))), m.newShortList()
+	if sep != "" && most < 0 {
+		out.reserve(m, strings.Count(s, sep)+1)
+	}
+	pytext.Split(s, sep, most, a.name == "rsplit", out.collect(m, a.self.plain()))
 	if a.name == "rsplit" {
 		slices.Reverse(out.items)
 	}
@@ -150,7 +181,7 @@ func (a args) searched(m *machine) (sought Value, within string, from int, ok bo
 		return v[0], "", 0, false
 	}
 	if from == 0 && to == int(self.n) {
-		return v[0], self.ref.(string), 0, true
+		return v[0], *self.ref.(*string), 0, true
 	}
 	return v[0], m.substring(self, from, to), from, true
 }
@@ -189,7 +220,8 @@ func hasAffix(m *machine, a args) Value {
 }
 
 func partition(m *machine, a args) Value {
-	s, sep := m.text(a.self), m.separator(a.one(m))
+	self, given := a.self.plain(), a.one(m).plain()
+	s, sep := m.text(self), m.separator(given)
 	i, end := strings.Index(s, sep), len(s)
 	if a.name == "rpartition" {
 		i, end = strings.LastIndex(s, sep), 0
@@ -198,7 +230,7 @@ func partition(m *machine, a args) Value {
 		i, sep = end, ""
 	}
 	out := m.newShortList()
-	out.items = append(out.items, piece(a.self.plain(), s[:i]), piece(a.one(m).plain(), sep), piece(a.self.plain(), s[i+len(sep):]))
+	out.items = append(out.items, m.piece(self, s[:i]), m.piece(given, sep), m.piece(self, s[i+len(sep):]))
 	out.tuple, out.era = true, nil
 	return Value{ref: out}
 }
@@ -212,7 +244,7 @@ func replace(m *machine, a args) Value {
 	}
 	m.alloc(len(s)+n*len(with), 1)
 	m.step(n)
-	return Str(strings.Replace(s, old, with, n))
+	return m.strOf(strings.Replace(s, old, with, n))
 }
 
 func pad(m *machine, a args) Value {

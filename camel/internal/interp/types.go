@@ -98,7 +98,7 @@ func typeOf(v Value) *Type {
 		kind = intKind
 	case float:
 		kind = floatKind
-	case string:
+	case *string:
 		kind = strKind
 	case *list:
 		if kind = listKind; x.tuple {

@@ -11,7 +11,7 @@ import (
 
 // Value is a Python value with its label. The zero Value is None.
 type Value struct {
-	// ref is nil, one of the four markers below, string, *big.Int, *list, *dict,
+	// ref is nil, one of the four markers below, *string, *big.Int, *list, *dict,
 	// *record, *member, *span, *moment, delta, *zone, *Type, *builtin, *bound,
 	// *lambda, *exception, *module or *field.
 	ref any
@@ -41,7 +41,7 @@ type header struct {
 }
 
 // Str returns a string with the zero label.
-func Str(s string) Value { return Value{ref: s, n: int64(utf8.RuneCountInString(s))} }
+func Str(s string) Value { return Value{ref: &s, n: int64(utf8.RuneCountInString(s))} }
 
 // Int returns an integer with the zero label.
 func Int(n int64) Value { return Value{ref: small{}, n: n} }
@@ -125,8 +125,10 @@ func (v Value) IsNone() bool { return v.ref == nil }
 
 // Text returns the value if it is a string.
 func (v Value) Text() (string, bool) {
-	s, ok := v.ref.(string)
-	return s, ok
+	if s, ok := v.ref.(*string); ok {
+		return *s, true
+	}
+	return "", false
 }
 
 // Items returns the items of a list, tuple or set, each joined with the label
@@ -244,7 +246,7 @@ func (v Value) truth() bool {
 	switch x := v.ref.(type) {
 	case nil:
 		return false
-	case small, boolean, string:
+	case small, boolean, *string:
 		return v.n != 0
 	case float:
 		return v.float() != 0

@@ -12,9 +12,28 @@ import (
 // IsSpace is Python's idea of white space, which includes four separators that Go's does not.
 func IsSpace(r rune) bool {
 	if r < utf8.RuneSelf {
-		return r >= 0x1c && r <= ' ' || r >= '\t' && r <= '\r'
+		return isBlank(byte(r))
 	}
 	return unicode.IsSpace(r)
+}
+
+func isBlank(c byte) bool { return c <= ' ' && (c >= 0x1c || c >= '\t' && c <= '\r') }
+
+// Strip removes white space from either end, or both.
+func Strip(s string, left, right bool) string {
+	for left && s != "" && isBlank(s[0]) {
+		s = s[1:]
+	}
+	if left && s != "" && s[0] >= utf8.RuneSelf {
+		s = strings.TrimLeftFunc(s, IsSpace)
+	}
+	for right && s != "" && isBlank(s[len(s)-1]) {
+		s = s[:len(s)-1]
+	}
+	if right && s != "" && s[len(s)-1] >= utf8.RuneSelf {
+		s = strings.TrimRightFunc(s, IsSpace)
+	}
+	return s
 }
 
 // Quote is repr for a string.
@@ -95,13 +114,26 @@ func expansion(r rune) string {
 	return string(r)
 }
 
+// RecaseASCII is Recase for a text that is known to be ASCII.
+func RecaseASCII(method, s string) string {
+	if method != "upper" && method != "lower" {
+		return Recase(method, s)
+	}
+	first := byte('a')
+	if method == "lower" {
+		first = 'A'
+	}
+	b := append(make([]byte, 0, 64), s...)
+	for i, c := range b {
+		if c-first < 26 {
+			b[i] = c ^ 0x20
+		}
+	}
+	return string(b)
+}
+
 // Recase is the str method of this name: lower, upper, casefold, capitalize, title or swapcase.
 func Recase(method, s string) string {
-	if method == "upper" && isASCII(s) {
-		return strings.ToUpper(s)
-	} else if method == "lower" && isASCII(s) {
-		return strings.ToLower(s)
-	}
 	var b strings.Builder
 	afterCased := false
 	for i, r := range s {
@@ -183,7 +215,7 @@ func class(method string) func(rune) bool {
 func Split(s, sep string, most int, fromRight bool, yield func(string)) {
 	for ; ; most-- {
 		if sep == "" {
-			if s = trimSide(s, fromRight); s == "" {
+			if s = Strip(s, !fromRight, fromRight); s == "" {
 				return
 			}
 		}
@@ -201,11 +233,14 @@ func Split(s, sep string, most int, fromRight bool, yield func(string)) {
 	}
 }
 
-func trimSide(s string, right bool) string {
-	if right {
-		return strings.TrimRightFunc(s, IsSpace)
+// firstOf is strings.IndexFunc for an f that holds for no ASCII character above highest.
+func firstOf(s string, highest rune, f func(rune) bool) int {
+	for i, r := range s {
+		if (r <= highest || r >= utf8.RuneSelf) && f(r) {
+			return i
+		}
 	}
-	return strings.TrimLeftFunc(s, IsSpace)
+	return -1
 }
 
 func findSeparator(s, sep string, last bool) (i, size int) {
@@ -217,7 +252,7 @@ func findSeparator(s, sep string, last bool) (i, size int) {
 	case last:
 		i = strings.LastIndexFunc(s, IsSpace)
 	default:
-		i = strings.IndexFunc(s, IsSpace)
+		i = firstOf(s, ' ', IsSpace)
 	}
 	_, size = utf8.DecodeRuneInString(s[max(i, 0):])
 	return i, size
@@ -226,7 +261,7 @@ func findSeparator(s, sep string, last bool) (i, size int) {
 // Lines is str.splitlines.
 func Lines(s string, keepEnds bool, yield func(string)) {
 	for s != "" {
-		i := strings.IndexFunc(s, breaksLine)
+		i := firstOf(s, 0x1e, breaksLine)
 		if i < 0 {
 			i = len(s)
 		}

@@ -72,7 +72,7 @@ func (r reading) match(c cursor, format string) (reading, cursor, bool) {
 	case wanted == '%':
 		return r.directive(c, format[1], format[2:])
 	case IsSpace(wanted) && IsSpace(got):
-		return r.match(cursor(trimSide(string(c), false)), trimSide(format, false))
+		return r.match(cursor(Strip(string(c), true, false)), Strip(format, true, false))
 	}
 	if length == 0 || unicode.ToLower(got) != unicode.ToLower(wanted) {
 		return r, c, false

@@ -12,10 +12,10 @@ type parser struct {
 
 func (p *parser) node(kind Kind, start int, text string, kids ...*Node) *Node {
 	if len(p.nodes) == 0 {
-		p.nodes = make([]Node, 32)
+		p.nodes = make([]Node, 16)
 	}
 	if len(p.kids) < len(kids) {
-		p.kids = make([]*Node, max(64, len(kids)))
+		p.kids = make([]*Node, max(32, len(kids)))
 	}
 	n, used := &p.nodes[0], copy(p.kids, kids)
 	n.Span, n.Kind, n.Text, n.Kids = Span{start, max(start, p.prevEnd)}, kind, text, p.kids[:used:used]
@@ -26,7 +26,7 @@ func (p *parser) node(kind Kind, start int, text string, kids ...*Node) *Node {
 		}
 	}
 	if kind == Loop || kind == Compare {
-		n.height += len(kids)
+		n.height += int32(len(kids))
 	}
 	if n.height > MaxHeight {
 		p.fail(n.Span, "this is more than %d operations long; split it into several statements", MaxHeight)
@@ -44,7 +44,9 @@ func (p *parser) nest() *parser {
 
 func (p *parser) leave() { p.nesting-- }
 
-func (p *parser) at(text string) bool { return p.tok.class == symbol && p.tok.text == text }
+func (p *parser) at(text string) bool {
+	return p.tok.class == symbol && p.tok.text[0] == text[0] && p.tok.text == text
+}
 
 func (p *parser) accept(text string) bool {
 	found := p.at(text)

@@ -26,10 +26,10 @@ type Error struct {
 // Node is a statement or an expression. Its Kind says what Text and Kids hold.
 type Node struct {
 	Span
-	Kind   Kind
 	Text   string
 	Kids   []*Node
-	height int
+	Kind   Kind
+	height int32
 }
 
 // Kind is a kind of Node.
@@ -120,4 +120,4 @@ func Parse(source string) (block *Node, err *Error) {
 
 // Height is the length of the longest path down from n, counting each clause of
 // a comprehension and each link of a comparison as a level, as running them does.
-func (n *Node) Height() int { return n.height + 1 }
+func (n *Node) Height() int { return int(n.height) + 1 }
