@@ -53,18 +53,36 @@ func (c *methodCache) methodOf(self Value, name string) *builtin {
 
 func (m *machine) attributeOf(at *site, holder Value, name string) Value {
 	return m.operate(at, surface, []Value{holder}, func() Value {
-		if v, ok := attribute(holder, name); ok {
-			return v
-		}
-		method := methodOf(holder, name)
-		switch {
-		case method.fn == nil:
+		v, ok := m.attributeOrMethod(holder, name)
+		if !ok {
 			m.misuse("AttributeError", "'%s' object has no attribute '%s'%s", holder.typeName(), name, attributeHint(holder, name))
-		case mutates(name):
-			m.misuse("TypeError", "%s changes its %s, so it must be called where it is named: value.%[1]s(...)", name, holder.typeName())
 		}
-		return Value{ref: &bound{method, holder}}
+		return v
 	})
+}
+
+func (m *machine) attributeOrMethod(holder Value, name string) (Value, bool) {
+	if v, ok := attribute(holder, name); ok {
+		return v, true
+	}
+	method := methodOf(holder, name)
+	if method.fn != nil && mutates(name) {
+		m.misuse("TypeError", "%s changes its %s, so it must be called where it is named: value.%[1]s(...)", name, holder.typeName())
+	}
+	return Value{ref: &bound{method, holder}}, method.fn != nil
+}
+
+// getattr reaches only what value.name does. Its name may be data, so a planner is not shown it.
+func getattr(m *machine, a args) Value {
+	v := a.bind(m, 2, "object", "name", "default")
+	name := m.text(v[1])
+	if found, ok := m.attributeOrMethod(v[0], name); ok {
+		return found
+	}
+	if v[2].missing() {
+		m.fail("AttributeError", "'%s' object has no attribute '%s'", v[0].typeName(), name)
+	}
+	return v[2]
 }
 
 // attribute returns an attribute that is not a method.
@@ -79,6 +97,10 @@ func attribute(holder Value, name string) (Value, bool) {
 			return Str(x.name), true
 		}
 		return x.value, name == "value"
+	case *exception:
+		if name == "args" {
+			return x.args(), true
+		}
 	case *Type:
 		return x.attribute(name)
 	case *module:

@@ -16,6 +16,8 @@ func predefined(name string) (Value, bool) {
 		return Value{ref: &Type{kind: exceptionKind, name: name}}, true
 	}
 	switch name {
+	case "__name__":
+		return Str("__main__"), true
 	case "UTC":
 		return Value{ref: &utc}, true
 	case "List", "Sequence":
@@ -59,6 +61,8 @@ func builtinFunction(name string) (reach, function) {
 		return surface, toList
 	case "next":
 		return surface, next
+	case "getattr":
+		return surface, getattr
 	}
 	return whole, wholeFunction(name)
 }

@@ -140,6 +140,8 @@ func (m *machine) newClass(name string, decorator Value, bases []Value) *Type {
 		last := i == len(bases)-1
 		switch {
 		case base == nil:
+		case base.kind == exceptionKind:
+			m.misuse("TypeError", "a plan cannot define an exception; write raise ValueError(\"why\")")
 		case base.kind == recordKind && len(bases) == 1:
 			t.parent, t.fields = base, slices.Clone(base.fields)
 			t.dataclass = t.dataclass || base.dataclass
@@ -221,127 +223,4 @@ func dataclass(m *machine, a args) Value {
 	}
 	v, _ := predefined("dataclass")
 	return v
-}
-
-func (a args) class() *Type { return a.self.ref.(*Type) }
-
-func construct(m *machine, a args) Value {
-	t, given := a.class(), m.newDict()
-	if t.dataclass {
-		for i, v := range a.bind(m, 0, t.names()...) {
-			if !v.missing() {
-				given.put(m, Str(t.fields[i].name), v)
-			}
-		}
-	} else if given.update(m, args{names: a.names, named: a.named}); len(a.pos) > 0 {
-		m.misuse("TypeError", "%s takes its fields by name; write %[1]s(name=value)", t.name)
-	}
-	return m.instantiate(t, Value{ref: given})
-}
-
-// instantiate always returns a new record.
-func (m *machine) instantiate(t *Type, from Value) Value {
-	r := validator{machine: m}.must(from, t, t.name).ref.(*record)
-	return m.newRecord(r.class, slices.Clone(r.fields))
-}
-
-func classMethod(t *Type, name string) function {
-	switch {
-	case t.kind == strKind && strMethod(name) != nil:
-		return func(m *machine, a args) Value {
-			if len(a.pos) == 0 {
-				m.misuse("TypeError", "str.%s() needs a string", a.name)
-			}
-			a.self, a.pos = Str(m.text(a.pos[0])), a.pos[1:]
-			return strMethod(a.name)(m, a)
-		}
-	case t.kind == dictKind && name == "fromkeys":
-		return func(m *machine, a args) Value {
-			v, d := a.bind(m, 1, "keys", "value"), m.newDict()
-			for _, key := range m.items(v[0]) {
-				d.put(m, key, v[1].or(Value{}))
-			}
-			return Value{ref: d}
-		}
-	case t.kind != recordKind:
-		return timeClassMethod(t.kind, name)
-	}
-	switch name {
-	case "model_validate", "model_validate_strings":
-		return func(m *machine, a args) Value { return m.instantiate(a.class(), a.one(m)) }
-	case "model_validate_json":
-		return func(m *machine, a args) Value {
-			return m.instantiate(a.class(), m.parseJSON([]byte(m.text(a.one(m))), nil))
-		}
-	case "model_construct":
-		return construct
-	case "model_json_schema":
-		return func(m *machine, a args) Value { a.bind(m, 0); return m.schema(a.class()) }
-	}
-	return nil
-}
-
-func recordMethod(name string) function {
-	switch name {
-	case "model_dump", "dict":
-		return func(m *machine, a args) Value {
-			mode, _ := a.options(m, "mode")[0].Text()
-			if mode == "json" {
-				return m.parseJSON(m.writeJSON(a.self, 0), nil)
-			}
-			return m.dump(a.self)
-		}
-	case "model_dump_json", "json":
-		return func(m *machine, a args) Value {
-			indent := 0
-			if v := a.options(m, "indent")[0]; v.given() {
-				indent = min(max(m.integer(v), 0), 16)
-			}
-			return Str(string(m.writeJSON(a.self, indent)))
-		}
-	case "model_copy", "copy":
-		return func(m *machine, a args) Value {
-			v, r := a.options(m, "update", "deep"), a.self.ref.(*record)
-			out := m.newRecord(r.class, slices.Clone(r.fields))
-			if v[1].given() && v[1].truth() {
-				out = m.adopt(out)
-			}
-			if v[0].given() {
-				for key, item := range m.mapping(v[0]).all {
-					if r.class.fieldIndex(m.text(key)) < 0 {
-						m.noKey(key)
-					}
-					m.setField(out, m.text(key), item)
-				}
-			}
-			return out
-		}
-	}
-	return nil
-}
-
-// dump copies a value with every record as a dict.
-func (m *machine) dump(v Value) Value {
-	defer m.nest().leave()
-	m.step(1)
-	var d *dict
-	switch x := v.ref.(type) {
-	case *list:
-		items := m.clone(x.items)
-		for i := range items {
-			items[i] = m.dump(items[i])
-		}
-		return m.newSequence(items, x.tuple)
-	case *record:
-		d = m.newDict()
-		d.update(m, args{names: x.class.names(), named: x.fields})
-	case *dict:
-		d = m.copyDict(x)
-	default:
-		return v
-	}
-	for i := range d.entries {
-		d.entries[i].value = m.dump(d.entries[i].value)
-	}
-	return Value{ref: d}
 }

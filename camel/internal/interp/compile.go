@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -87,15 +88,18 @@ func (c *compiler) undefined(n *node) {
 	switch n.Text {
 	case "true", "false", "null", "none":
 		instead = "write True, False or None"
-	case "open", "input", "exit", "quit", "eval", "exec", "compile", "globals", "locals", "vars", "__import__":
+	case "exit", "quit":
+		instead = "use if/else to skip the rest, or raise ValueError(\"why\")"
+	case "vars":
+		instead = "write value.model_dump()"
+	case "open", "input", "eval", "exec", "compile", "globals", "locals", "__import__":
 		instead = "a plan reaches the world only through its tools"
-	case "getattr", "setattr":
-		instead = "write value.name"
+	case "setattr":
+		instead = "write value.name = ..."
 	case "frozenset":
 		instead = "use set or tuple"
-	case "re", "json":
-		instead = "use str methods, or query_ai_assistant to parse text"
 	}
+	instead = cmp.Or(insteadOf(n.Text), instead)
 	c.reject(n, "NameError", "name '%s' is not defined; %s", n.Text, instead)
 }
 

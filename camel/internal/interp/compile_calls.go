@@ -34,6 +34,9 @@ func (c *compiler) call(n *node) expr {
 	if tool := c.tool(callee); tool != nil {
 		c.checkToolCall(n, tool)
 	}
+	if callee.Text == "getattr" && len(n.Kids) > 2 && n.Kids[2].Kind == syntax.String {
+		c.attributeName(n.Kids[2])
+	}
 	function, arguments := c.expr(callee), c.arguments(n)
 	return func(m *machine) Value {
 		f, base := function(m), len(m.stack)

@@ -1,10 +1,6 @@
 package interp
 
-import (
-	"slices"
-
-	"github.com/caveat-gate/caveat/camel/internal/syntax"
-)
+import "github.com/caveat-gate/caveat/camel/internal/syntax"
 
 func (c *compiler) block(n *node) stmt {
 	if n == nil {
@@ -18,6 +14,10 @@ func (c *compiler) statements(nodes []*node) stmt {
 	for i, n := range nodes {
 		body[i] = c.statement(n)
 	}
+	return sequence(body)
+}
+
+func sequence(body []stmt) stmt {
 	if len(body) == 1 {
 		return body[0]
 	}
@@ -179,54 +179,22 @@ func (c *compiler) exit(n *node) stmt {
 }
 
 func (c *compiler) delete(n *node) stmt {
-	var steps []func(*machine)
+	var steps []stmt
 	for _, kid := range n.Kids {
 		if kid.Kind != syntax.Index {
 			c.refuse(kid, "only an item can be deleted, as in del d[key]; leave this out, or assign None")
 		}
 		at := c.site(kid)
 		holder, key := c.place(kid)
-		steps = append(steps, func(m *machine) {
+		steps = append(steps, func(m *machine) jump {
 			h, k := holder(m), key(m)
 			m.operate(at, keyed, []Value{h, k}, func() Value {
 				m.deleteItem(h, k)
 				m.changed(h)
 				return Value{}
 			})
+			return onward
 		})
 	}
-	return func(m *machine) jump {
-		for _, step := range steps {
-			step(m)
-		}
-		return onward
-	}
-}
-
-// imports only give names to what is predefined.
-func (c *compiler) imports(n *node) stmt {
-	const instead = "'%s' cannot be imported; plans have only the tools, the builtins and " +
-		"what is predefined from datetime, typing, pydantic, dataclasses and enum"
-	if n.Text != "" && exports(n.Text) == nil {
-		c.refuse(n, instead, n.Text)
-	}
-	var steps []stmt
-	for _, alias := range n.Kids {
-		v, ok := predefined(alias.Text)
-		switch {
-		case n.Text == "__future__":
-			continue
-		case n.Text == "" && exports(alias.Text) != nil:
-			v = Value{ref: &module{alias.Text}}
-		case !ok || !slices.Contains(exports(n.Text), alias.Text):
-			c.refuse(alias, instead, alias.Text)
-		}
-		steps = append(steps, c.assign(constant(v), alias.Kids[0]))
-	}
-	return func(m *machine) jump {
-		for _, step := range steps {
-			step(m)
-		}
-		return onward
-	}
+	return sequence(steps)
 }

@@ -75,12 +75,13 @@ func (t *moment) as(kind typeKind) Value {
 	return Value{ref: &out}
 }
 
-func timeLimit(name string) Value {
+// timeLimit is the min or max of datetime, date or time.
+func timeLimit(kind typeKind, name string) Value {
 	t := moment{}
 	if name == "max" {
-		t.wall = t.wall.Add(24*time.Hour - time.Microsecond)
+		t.wall = t.wall.AddDate(9999, 0, 0).Add(-time.Microsecond)
 	}
-	return t.as(timeKind)
+	return t.as(kind)
 }
 
 func newMoment(m *machine, a args) Value {
@@ -88,7 +89,7 @@ func newMoment(m *machine, a args) Value {
 	if kind == timeKind {
 		required = 0
 	}
-	return m.replaceFields(timeLimit("min").ref.(*moment), kind, a, required)
+	return m.replaceFields(timeLimit(timeKind, "min").ref.(*moment), kind, a, required)
 }
 
 func (m *machine) replaceFields(t *moment, kind typeKind, a args, required int) Value {

@@ -124,6 +124,15 @@ type exception struct {
 	kind, message string
 }
 
+// args holds the message, if there is one, whatever the exception was made from.
+func (e *exception) args() Value {
+	out := &list{tuple: true}
+	if e.message != "" {
+		out.items = []Value{Str(e.message)}
+	}
+	return Value{ref: out}
+}
+
 // exceptionParent returns the class that an exception class derives from, and
 // whether plans know the class by name.
 func exceptionParent(kind string) (string, bool) {

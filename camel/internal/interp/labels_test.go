@@ -44,6 +44,15 @@ func TestLabelsSurvive(t *testing.T) {
 			"ternary":                   "1 if n else 2",
 			"chosen function":           "[min, max][n % 2](1, 2)",
 			"bound method":              "f = u.upper\nf()",
+			"attribute by name":         "getattr(date(2024, 1, 2), ['day', 'year'][n % 2])",
+			"attribute that is absent":  "getattr(1, u, 0)",
+			"arguments of an exception": "ValueError(u).args[0]",
+			"field that is left out":    box + "len(Box(v='a').model_dump(exclude={u}))",
+			"number of a pair":          "for i, w in enumerate(u.split()):\n  x = i\nx",
+			"item of a pair":            "for i, w in enumerate([u]):\n  x = w\nx",
+			"key of a pair":             "[k for k, v in {u: 1}.items()][0]",
+			"pair of a zip":             "[a for a, b in zip([1], u)][0]",
+			"order of a set":            "list({n, 1})[0]",
 			"captured value":            "[lambda: w for w in [u]][0]()",
 		} {
 			if l := newWorld(t, c, `"my secret"`).eval("u = secret()\nn = len(u)\n" + source).Deep(); l != private() {
@@ -118,7 +127,7 @@ func TestErrorsKeepDataFromThePlanner(t *testing.T) {
 		for _, source := range []string{
 			"raise ValueError(u)", "raise ValueError([u], 1)", "assert 0, u", "int(u)", "float(u)", "{}[u]", "{}.pop((u,))", "[].index([u])",
 			"set().remove(u)", "f'{1:{u}}'", "('{' + u + '}').format()", "('{0.' + u + '}').format(1)", "('%(' + u + ')s') % {}",
-			"len(**{u: 1})", "(lambda: 1)(**{u: 1})", "sorted([u], key=int)", "date.fromisoformat(u)", "datetime.strptime('a', u)",
+			"getattr(1, u)", "len(**{u: 1})", "(lambda: 1)(**{u: 1})", "sorted([u], key=int)", "date.fromisoformat(u)", "datetime.strptime('a', u)",
 			"class A(BaseModel):\n  v: Literal[u]\nA(v='a')", "class A(BaseModel):\n  v: dict[str, int]\nA(v={u: u})",
 			"Field(pattern='(' + u)", "try:\n  int(u)\nexcept ValueError:\n  raise", "try:\n  int(u)\nexcept ValueError as e:\n  raise e",
 		} {

@@ -7,7 +7,7 @@ const Rules = `The language is a subset of Python 3.12.
   pass and class. There is no while, def, return, with, finally or match.
 - Expressions are as in Python, with f-strings, slices, comprehensions, generators and lambdas. A lambda cannot change
   anything. zip, enumerate, reversed, map and filter give lists. Write next(x for x in items if ...) with the generator in place.
-- Builtins: abs all any bool chr dict divmod enumerate filter float format hasattr int isinstance len list map max min next
+- Builtins: abs all any bool chr dict divmod enumerate filter float format getattr hasattr int isinstance len list map max min next
   ord pow print range repr reversed round set sorted str sum tuple type zip, the usual exceptions, and the usual methods of
   str, list, dict and set.
 - Already defined: BaseModel, Field, EmailStr, NaiveDatetime, dataclass, Enum, Optional, Union, Literal, Any, datetime, date,

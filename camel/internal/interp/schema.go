@@ -140,7 +140,7 @@ func (w schemaWriter) properties(d *dict, t *Type) {
 		if f.fallback.missing() {
 			required = append(required, Str(f.name))
 		} else if !f.omit {
-			w.set(p, "default", w.dump(f.fallback))
+			w.set(p, "default", w.dump(f.fallback, false))
 		}
 		if f.pattern != nil {
 			w.setText(p, "pattern", f.pattern.String())

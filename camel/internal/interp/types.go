@@ -274,11 +274,11 @@ func (t *Type) attribute(name string) (Value, bool) {
 		return Str(t.name), true
 	case t.kind == zoneKind && name == "utc":
 		return Value{ref: &utc}, true
+	case (t.kind == datetimeKind || t.kind == dateKind || t.kind == timeKind) && (name == "min" || name == "max"):
+		return timeLimit(t.kind, name), true
 	case t.kind == datetimeKind:
 		// datetime.timedelta is written with and without "import datetime".
 		return (&module{"datetime"}).attribute(name)
-	case t.kind == timeKind && (name == "min" || name == "max"):
-		return timeLimit(name), true
 	}
 	return t.member(name)
 }
@@ -314,32 +314,4 @@ func (t *Type) includes(v Value) bool {
 	}
 	kind := typeOf(v.plain()).kind
 	return t.kind == anyKind || t.kind == kind || t.kind == intKind && kind == boolKind || t.kind == dateKind && kind == datetimeKind
-}
-
-// module is what an import binds. It only gives other names to what is predefined.
-type module struct{ name string }
-
-func exports(name string) []string {
-	switch name {
-	case "datetime":
-		return []string{"datetime", "date", "time", "timedelta", "timezone", "UTC"}
-	case "typing":
-		return []string{"Any", "Optional", "Union", "Literal", "List", "Dict", "Set", "Tuple", "Sequence"}
-	case "pydantic":
-		return []string{"BaseModel", "Field", "EmailStr", "NaiveDatetime", "ValidationError"}
-	case "dataclasses":
-		return []string{"dataclass", "field"}
-	case "enum":
-		return []string{"Enum", "StrEnum", "IntEnum"}
-	case "__future__":
-		return []string{}
-	}
-	return nil
-}
-
-func (mod *module) attribute(name string) (Value, bool) {
-	if !slices.Contains(exports(mod.name), name) {
-		return Value{}, false
-	}
-	return predefined(name)
 }
