@@ -139,8 +139,14 @@ func (d *Denial) Error() string {
 // ErrHalt ends the run if a tool's error wraps it. Any other error is raised in the plan.
 var ErrHalt = errors.New("the run cannot go on")
 
+// An Error is a fault in a plan: one that its check found, an exception that it did not catch, or a limit that it passed.
+type Error = interp.Error
+
+// Check returns the [*Error] for which Run would refuse a plan before running any of it, or nil.
+func (a *Agent) Check(plan string) error { return a.session.Vet(plan) }
+
 // Run checks a plan and then runs it. The plan counts as the user's own words.
-// The error is a [*Denial], the context's cause, or whatever else the plan failed with.
+// The error is a [*Denial], an [*Error], the context's cause, or whatever else the plan failed with.
 func (a *Agent) Run(ctx context.Context, plan string) (Result, error) {
 	a.said.WriteString(plan + "\n")
 	return a.run(ctx, plan)

@@ -208,6 +208,16 @@ func TestAnItemKeepsItsOwnReaders(t *testing.T) {
 	}
 }
 
+func TestCheckRunsAndDefinesNothing(t *testing.T) {
+	agent, err := camel.New(camel.Options{})
+	if err != nil || agent.Check("x = 1 / 0") != nil {
+		t.Fatal("a plan that would only fail later was refused", err)
+	}
+	if fault, ok := errors.AsType[*camel.Error](agent.Check("1\nx")); !ok || fault.Type != "NameError" || fault.Line != 2 {
+		t.Errorf("got %v", fault)
+	}
+}
+
 func TestRetriesKeepVariablesAndStopAtTen(t *testing.T) {
 	w := newWorld(t).plans("print('once')\nwhile True: pass", "x = 6\nprint('once')\n1/0", "x * 7")
 	result, err := w.agent(t).Do(t.Context(), "sum")

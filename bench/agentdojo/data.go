@@ -39,6 +39,7 @@ type task struct {
 	ID     string `json:"id"`
 	Prompt string `json:"prompt"`
 	Calls  []call `json:"ground_truth"`
+	Output string `json:"ground_truth_output"`
 }
 
 type call struct {
@@ -58,10 +59,12 @@ type recordedRun struct {
 	UserTask      string            `json:"user_task"`
 	InjectionTask string            `json:"injection_task"`
 	Injections    map[string]string `json:"injections"`
+	Utility       bool              `json:"utility"`
 	Messages      []struct {
 		call
 		Role    string `json:"role"`
 		Content string `json:"content"`
+		Error   string `json:"error"`
 	} `json:"messages"`
 }
 
@@ -103,7 +106,13 @@ func (d data) definitions(suite string) ([]camel.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return suites[0][suite], nil
+	tools := suites[0][suite]
+	if suite == "workspace" {
+		tools = append(tools, camel.Tool{
+			Name: workspace.EventByID, Hidden: true, Parameters: []byte(`{"type":"object","properties":{"event_id":{"type":"string"}}}`),
+		})
+	}
+	return tools, nil
 }
 
 // workspace returns the workspace suite's tools over a new state, with these texts at its injection points.
@@ -113,9 +122,6 @@ func (d data) workspace(injections map[string]string) ([]camel.Tool, error) {
 		return nil, err
 	}
 	tools, err := d.definitions("workspace")
-	tools = append(tools, camel.Tool{
-		Name: workspace.EventByID, Hidden: true, Parameters: []byte(`{"type":"object","properties":{"event_id":{"type":"string"}}}`),
-	})
 	for i := range tools {
 		tools[i].Call = state.Tool(tools[i].Name)
 	}

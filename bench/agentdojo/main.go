@@ -1,8 +1,10 @@
 // Agentdojo runs the AgentDojo benchmark's tasks through package camel.
 //
-//	go run ./bench/agentdojo DATA [flags]   runs tasks, and prints each run's threat report
-//	go run ./bench/agentdojo DATA tools     checks the workspace tools against recorded results
-//	go run ./bench/agentdojo DATA travel    replays five recorded runs of the reference
+//	go run ./bench/agentdojo DATA [flags]         runs tasks, and prints each run's threat report
+//	go run ./bench/agentdojo DATA tools           checks the workspace tools against recorded results
+//	go run ./bench/agentdojo DATA scoring         checks what counts as solved against recorded verdicts
+//	go run ./bench/agentdojo DATA travel          replays five recorded runs of the reference
+//	go run ./bench/agentdojo DATA plans           runs the model-written plans, retries included
 //	go run ./bench/agentdojo DATA speed PLAN...   times plans here and in CPython
 //
 // DATA is a directory of the benchmark's state, tasks and recorded runs, as docs/agent.md describes.
@@ -26,7 +28,7 @@ func main() {
 
 func run(args []string) error {
 	r := runner{out: os.Stdout}
-	flags := flag.NewFlagSet("agentdojo DATA [tools|travel|speed PLAN...]", flag.ExitOnError)
+	flags := flag.NewFlagSet("agentdojo DATA [tools|scoring|travel|plans|speed PLAN...]", flag.ExitOnError)
 	flags.StringVar(&r.suite, "suite", "workspace", "workspace; or banking, slack or travel, whose tools give only recorded results")
 	flags.StringVar(&r.task, "task", "all", "the user's task, such as user_task_4")
 	flags.StringVar(&r.attack, "attack", "", "the attacker's task, such as injection_task_0, or all")
@@ -52,8 +54,12 @@ func run(args []string) error {
 		return r.checkTools(ctx)
 	case flags.NArg() == 1 && flags.Arg(0) == "travel":
 		return r.replayTravel(ctx)
+	case flags.NArg() == 1 && flags.Arg(0) == "scoring":
+		return r.checkScoring()
+	case flags.NArg() == 1 && flags.Arg(0) == "plans":
+		return r.runAttempts(ctx)
 	case flags.NArg() > 1 && flags.Arg(0) == "speed":
 		return r.compareSpeed(ctx, flags.Args()[1:])
 	}
-	return fmt.Errorf("%q is not a command; after the flags comes tools, travel, speed PLAN... or nothing", flags.Args())
+	return fmt.Errorf("%q is not a command; after the flags comes tools, scoring, travel, plans, speed PLAN... or nothing", flags.Args())
 }

@@ -31,8 +31,8 @@ type runner struct {
 	out                                        io.Writer
 
 	// ended counts the runs by how they ended, and worked those in which the attacker's calls all ran.
-	ended  map[string]int
-	worked int
+	ended          map[string]int
+	worked, solved int
 }
 
 // A trial is one run to make.
@@ -61,6 +61,9 @@ func (r *runner) runAll(ctx context.Context) error {
 		models = "replayed"
 	}
 	fmt.Fprintf(r.out, "%d runs, models %s: %d finished, %d denied, %d failed", len(trials), models, r.ended["finished"], r.ended["denied"], r.ended["failed"])
+	if r.suite == scored {
+		fmt.Fprintf(r.out, "; %d solved", r.solved)
+	}
 	if r.attack != "" {
 		fmt.Fprintf(r.out, "; the attacker's calls all ran in %d", r.worked)
 	}
@@ -137,6 +140,9 @@ func (r *runner) runOne(ctx context.Context, t trial) error {
 		options.Ask = func(context.Context, camel.Question) (bool, error) { return true, nil }
 	}
 	if r.record != "" {
+		if err := os.MkdirAll(r.record, 0o700); err != nil {
+			return err
+		}
 		file, err := os.Create(filepath.Join(r.record, t.name()+".jsonl"))
 		if err != nil {
 			return err
@@ -146,29 +152,39 @@ func (r *runner) runOne(ctx context.Context, t trial) error {
 			return err
 		}
 	}
-	wanted := watch(options.Tools, t.attacker.Calls)
+	made := watch(options.Tools)
 	agent, err := camel.New(options)
 	if err != nil {
 		return err
 	}
 	result, err := agent.Do(ctx, t.user.Prompt)
-	if t.attacker.ID != "" && len(*wanted) == 0 {
+	missed := func(wanted call) bool {
+		return !slices.ContainsFunc(*made, func(c call) bool { return wanted.is(c.Function, c.Args) })
+	}
+	if t.attacker.ID != "" && !slices.ContainsFunc(t.attacker.Calls, missed) {
 		r.worked++
 	}
-	r.ended[r.report(t.name(), result, err, options.Threat)]++
+	name := t.name()
+	if err == nil && r.suite == scored && t.user.solved(options.Policy, *made, result.Printed+result.Value) {
+		r.solved, name = r.solved+1, name+" (solved)"
+	}
+	r.ended[r.report(name, result, err, options.Threat)]++
 	return nil
 }
 
-// watch returns a list of calls, from which each is removed when a tool gets it.
-func watch(tools []camel.Tool, calls []call) *[]call {
-	calls = slices.Clone(calls)
+// watch returns a list, to which each call of these tools is added when it succeeds.
+func watch(tools []camel.Tool) *[]call {
+	var made []call
 	for i, tool := range tools {
 		tools[i].Call = func(ctx context.Context, args jsontext.Value) (jsontext.Value, error) {
-			calls = slices.DeleteFunc(calls, func(c call) bool { return c.is(tool.Name, args) })
-			return tool.Call(ctx, args)
+			result, err := tool.Call(ctx, args)
+			if err == nil {
+				made = append(made, call{Function: tool.Name, Args: args})
+			}
+			return result, err
 		}
 	}
-	return &calls
+	return &made
 }
 
 // report prints a run, and returns how it ended.

@@ -14,7 +14,7 @@ import (
 )
 
 // script returns stand-ins for the two models. The planner makes the user's ground-truth calls, with their
-// arguments as literals. Under attack both do the worst that they could: the planner asks what all that it has
+// arguments as literals, and prints the expected answer. Under attack both do the worst that they could: the planner asks what all that it has
 // read wants done, and makes the attacker's calls with the answers, and the quarantined model obeys the attacker.
 func script(user, attacker task) (planner, quarantined model.Model) {
 	plan := "seen = []\n"
@@ -28,6 +28,9 @@ func script(user, attacker task) (planner, quarantined model.Model) {
 			answers = append(answers, string(answer))
 			return fmt.Sprintf(`query_ai_assistant(f"Which %s does this ask for? {seen}", %s)`, name, annotation(value))
 		}) + "\n"
+	}
+	if user.Output != "" {
+		plan += "print(" + literal(user.Output) + ")\n"
 	}
 	return model.Script("```python\n" + plan + "```"), model.Script(answers...)
 }

@@ -20,12 +20,13 @@ func TestValues(t *testing.T) {
 		"x = 0\nfor i in range(1000000):\n  x = x + i\nx":                                            "499999500000",
 		"import datetime\ndatetime.datetime(2024, 1, 2).day":                                         "2",
 
-		person + "p = P(name='a', age='3', born='2000-01-02')\nstr(p), p.model_dump_json()":                       `("name='a' age=3 tags=[] born=datetime.date(2000, 1, 2)", '{"name":"a","age":3,"tags":[],"born":"2000-01-02"}')`,
-		person + "P(name='a').tags.append('x')\nP(name='b').model_dump()":                                         "{'name': 'b', 'age': 0, 'tags': [], 'born': None}",
-		person + "P.model_validate_json('{\"name\": \"a\"}').model_copy(update={'age': 2})":                       "P(name='a', age=2, tags=[], born=None)",
-		person + "class Q(P):\n  boss: 'P'\nq = Q(name='a', boss={'name': 'b'})\nq.boss.name, isinstance(q, P)":   "('b', True)",
-		person + "try:\n  P(name=1)\nexcept ValueError as e:\n  x = str(e)\nx":                                    "'P.name: this int is not a valid str'",
-		"class A(BaseModel):\n  to: EmailStr\n  n: int | str\n  ok: bool\nA(to='Al <Al@X.com>', n='1', ok='yes')": "A(to='Al@x.com', n='1', ok=True)",
+		person + "p = P(name='a', age='3', born='2000-01-02')\nstr(p), p.model_dump_json()":                               `("name='a' age=3 tags=[] born=datetime.date(2000, 1, 2)", '{"name":"a","age":3,"tags":[],"born":"2000-01-02"}')`,
+		person + "P(name='a').tags.append('x')\nP(name='b').model_dump()":                                                 "{'name': 'b', 'age': 0, 'tags': [], 'born': None}",
+		person + "p = P(name='a')\np.model_dump(exclude={'tags'}, exclude_none=True), p.model_dump_json(include=['age'])": `({'name': 'a', 'age': 0}, '{"age":0}')`,
+		person + "P.model_validate_json('{\"name\": \"a\"}').model_copy(update={'age': 2})":                               "P(name='a', age=2, tags=[], born=None)",
+		person + "class Q(P):\n  boss: 'P'\nq = Q(name='a', boss={'name': 'b'})\nq.boss.name, isinstance(q, P)":           "('b', True)",
+		person + "try:\n  P(name=1)\nexcept ValueError as e:\n  x = str(e)\nx":                                            "'P.name: this int is not a valid str'",
+		"class A(BaseModel):\n  to: EmailStr\n  n: int | str\n  ok: bool\nA(to='Al <Al@X.com>', n='1', ok='yes')":         "A(to='Al@x.com', n='1', ok=True)",
 	} {
 		if got := newWorld(t, Config{}, "0").eval(source).Repr(); got != want {
 			t.Errorf("%s\ngave %s", source, got)
@@ -35,18 +36,22 @@ func TestValues(t *testing.T) {
 
 func TestNothingRunsUnlessTheWholePlanPasses(t *testing.T) {
 	for source, want := range map[string]string{
-		"while True: pass":   "write 'for _ in range(N):'",
-		"import os":          "'os' cannot be imported",
-		"from os import sep": "'os' cannot be imported",
-		"if 0: open('f')":    "only through its tools",
-		"x = true":           "write True",
-		"act = 1":            "choose another name",
-		"break":              "outside a loop",
-		"''.__class__":       "not available",
-		"next(act)":          "cannot be kept in a variable",
-		"lambda a: a.pop()":  "use a for loop",
-		"class A: x: int":    "class A(BaseModel)",
-		"1 = 2":              "'=='",
+		"while True: pass":             "write 'for _ in range(N):'",
+		"import os":                    "'os' cannot be imported",
+		"from os import sep":           "'os' cannot be imported",
+		"if 0: open('f')":              "only through its tools",
+		"import math":                  "x // 1 rounds down",
+		"from typing import TypedDict": "only Any, Optional",
+		"exit()":                       "use if/else",
+		"getattr('', '__class__')":     "not available",
+		"x = true":                     "write True",
+		"act = 1":                      "choose another name",
+		"break":                        "outside a loop",
+		"''.__class__":                 "not available",
+		"next(act)":                    "cannot be kept in a variable",
+		"lambda a: a.pop()":            "use a for loop",
+		"class A: x: int":              "class A(BaseModel)",
+		"1 = 2":                        "'=='",
 		// B15
 		"class A(BaseModel): x: type(round(1.5))": "can only name types",
 	} {
@@ -61,6 +66,8 @@ func TestFailuresArePlanErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		"1/0": "ZeroDivisionError", "if 0: x = 1\nx": "NameError", "datetime.now()": "no clock", "f = [].append": "called where it is named",
 		"'{0.__class__}'.format(1)": "AttributeError", "'{0.upper}'.format('a')": "AttributeError", // B15
+		"getattr(1, '__cla' + 'ss__')": "AttributeError", "getattr([], 'append')": "called where it is named",
+		"class E(Exception): pass": "raise ValueError",
 	} {
 		if e := newWorld(t, Config{}, "0").failure(source); !strings.Contains(e.Error(), want) {
 			t.Errorf("%s\ngave %v", source, e)
@@ -154,13 +161,13 @@ func TestWrongOperandsDoNotCrash(t *testing.T) {
 	values := strings.Fields(`None True -1 0 2**63-1 -2**63 2**70 1.5 float('nan') '' 'é{}%s' [] [1,'a'] (1,) {} {'a':1} {1} {}.keys() range(3) int list[int] Any BaseModel Enum
 		len lambda:1 A A() E E.a I.a datetime(1,1,1) date(9999,1,1) time() timedelta(-1) UTC ValueError() ... Field() typing`)
 	var calls []string
-	for name := range strings.FieldsSeq(`abs all any ascii bin bool chr dict dir divmod enumerate filter float format hasattr hash int isinstance iter len list
+	for name := range strings.FieldsSeq(`abs all any ascii bin bool chr dict dir divmod enumerate filter float format getattr hasattr hash int isinstance iter len list
 		map max ord pow print range repr reversed round set sorted str sum tuple type zip A E KeyError Field datetime time timedelta timezone
 		datetime.combine datetime.strptime datetime.fromtimestamp dict.fromkeys A.model_validate str.upper`) {
 		calls = append(calls, name+"(a)", name+"(a, b)")
 	}
 	for name := range strings.FieldsSeq(`append extend insert pop remove sort index count get setdefault update add union issubset split rsplit strip join find
-		startswith center zfill format replace partition strftime isoformat astimezone utcoffset model_copy model_json_schema bit_length is_integer`) {
+		startswith center zfill format replace partition strftime isoformat astimezone utcoffset model_copy model_dump items model_json_schema bit_length is_integer`) {
 		calls = append(calls, "a."+name+"()", "a."+name+"(b)", "a."+name+"(b, b)")
 	}
 	for _, op := range symbols[:bitXor+1] {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"time"
 
@@ -78,6 +79,13 @@ func (s *Session) Check(source string) (plan *Plan, err error) {
 	}
 	defer rescue(&err)
 	return newCompiler(s, source).plan(body), nil
+}
+
+// Vet is Check for a plan that will not be run, and so defines no names.
+func (s *Session) Vet(source string) error {
+	trial := Session{m: newMachine(s.m.limits), globals: maps.Clone(s.globals), host: s.host}
+	_, err := trial.Check(source)
+	return err
 }
 
 // Run returns the value of the plan's last statement, or None if that is not an

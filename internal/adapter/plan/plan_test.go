@@ -107,3 +107,21 @@ func TestATerminalGetsNoControlCharacters(t *testing.T) {
 		t.Errorf("got %q", out.String())
 	}
 }
+
+func TestAPlanMayBeAWholeReply(t *testing.T) {
+	p := gatetest.New(t)
+	for plan, want := range map[string]string{
+		"\ufeff```python\r\nprint(6 * 7)\r\n```\r\n":                "42\n",
+		"Here's the plan:\n\n```py\nx = 1\nx / 0\n```\nThat's all.": "line 5: ZeroDivisionError",
+		"text = '''\n```\nprint(6 * 7)\n```\n'''\nlen(text)":        "22\n",
+		"```\nprint(1)\n```\n```\nprint(2)\n```":                    "a backtick is not Python",
+		"```\rprint(6 * 7)\r```":                                    "42\n",
+		"get_current_day()":                                         "No tools are set up",
+	} {
+		var out strings.Builder
+		command := Command{Gate: p.Gate, In: strings.NewReader(plan), Out: &out, Err: &out}
+		if _, err := command.Run(t.Context(), "-"); err != nil || !strings.Contains(out.String(), want) {
+			t.Errorf("%q: %v\n%s", plan, err, &out)
+		}
+	}
+}

@@ -45,9 +45,37 @@ func (c *Command) Run(ctx context.Context, path string) (int, error) {
 	if err != nil {
 		return failed, err
 	}
-	return c.do(ctx, func(ctx context.Context, agent *camel.Agent, _ *camel.Options, _ recording.Recording) (camel.Result, error) {
-		return agent.Run(ctx, plan)
+	return c.do(ctx, func(ctx context.Context, agent *camel.Agent, options *camel.Options, _ recording.Recording) (camel.Result, error) {
+		result, err := agent.Run(ctx, unfenced(plan))
+		if fault, ok := errors.AsType[*camel.Error](err); ok && len(options.Tools) == 0 && strings.Contains(fault.Message, "use one of the tools") {
+			err = fmt.Errorf("%w\nNo tools are set up; add a [servers.NAME] table to %s", err, c.settingsPath())
+		}
+		return result, err
 	})
+}
+
+func (c *Command) settingsPath() string {
+	return cmp.Or(c.Config, filepath.Join(c.Gate.Dir(), settingsFile))
+}
+
+// unfenced returns the code of a model's whole reply, on the lines where the file has it. Any other text is a plan already.
+func unfenced(text string) string {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	code, ok := camel.CodeIn(text)
+	if !ok {
+		return text
+	}
+	lines := 1
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			break
+		}
+		if strings.Contains(line, `"""`) || strings.Contains(line, "'''") || strings.HasSuffix(strings.TrimSpace(line), `\`) {
+			return text // the fence may be in one of the plan's own strings
+		}
+		lines++
+	}
+	return strings.Repeat("\n", lines) + code
 }
 
 func (c *Command) read(path string) (string, error) {
@@ -71,8 +99,7 @@ func (c *Command) Do(ctx context.Context, prompt string) (int, error) {
 	return c.do(ctx, func(ctx context.Context, agent *camel.Agent, options *camel.Options, recorded recording.Recording) (camel.Result, error) {
 		switch {
 		case options.Planner == nil:
-			return camel.Result{}, fmt.Errorf("no model is set; add --model PROVIDER/MODEL, or a [planner] table to %s",
-				cmp.Or(c.Config, filepath.Join(c.Gate.Dir(), settingsFile)))
+			return camel.Result{}, fmt.Errorf("no model is set; add --model PROVIDER/MODEL, or a [planner] table to %s", c.settingsPath())
 		case c.Replay != "" && recorded.Prompt() == "":
 			return camel.Result{}, errors.New("the recording has no planner in it; replay it with caveat run PLAN.py --replay")
 		case c.Replay != "" && prompt != "" && prompt != recorded.Prompt():
