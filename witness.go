@@ -81,7 +81,7 @@ func (g *Gate) sighting(span *Span, v *Verdict) ledger.Sighting {
 	}
 	body.Began = cmp.Or(span.Start, time.Now()).UTC().Truncate(time.Millisecond)
 	if span.SpanID != "" {
-		body.Span = g.label(span.TraceID + "-" + span.SpanID) + span.Layer.Suffix()
+		body.Span = g.label(span.TraceID+"-"+span.SpanID) + span.Layer.Suffix()
 	}
 	return ledger.Sighting{
 		Body: body, Act: &v.Act, Ended: cmp.Or(span.End, body.Began), Claimed: span.Receipt,

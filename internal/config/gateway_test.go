@@ -12,7 +12,7 @@ func TestGatewayAndWalletFaultsNameTheirCause(t *testing.T) {
 		"[upstreams.a]\nurl = 'h/opensesame'":             "must be like",
 		"[upstreams.a]\nurl = 'https://u:opensesame@h'":   "password",
 		"[upstreams.'a/b']\nurl = 'http://h'":             "lower-case",
-		node + "systen = 'x'":                              `"system"`,
+		node + "systen = 'x'":                             `"system"`,
 		node + "chain = 1":                                "need system",
 		node + "system = 'ethereum'\nfee_allowance = '1'": "with its unit",
 		"[wallet]\nallowed_contracts = ['0xab']":          "must be an address",

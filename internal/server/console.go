@@ -50,4 +50,3 @@ func consoleFiles() http.Handler {
 	})
 	return mux
 }
-
