@@ -119,7 +119,7 @@ func (l *Ledger) standingFor(tx *store.Tx, call *Call) (Standing, error) {
 			Policy: call.BasePolicy, Replaces: s.Policy, Terms: terms, Reason: "found changed: " + terms.Since(s.Terms),
 		})
 	}
-	if err == nil && !time.Now().Before(s.PausedUntil) {
+	if err == nil && !time.Now().Before(s.PausedUntil) && !l.standing.Exists(calmPrefix+call.BasePolicy) {
 		// Without the mark, the next call merely comes this way again.
 		_ = l.standing.Append(calmPrefix+call.BasePolicy, nil)
 	}

@@ -4,7 +4,9 @@ import (
 	_ "embed"
 	"iter"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -17,15 +19,23 @@ var wordsText string
 
 // listed reports whether a list in words.txt holds any of the words.
 func listed(list string, words ...string) bool {
-	_, line, _ := strings.Cut(wordsText, "\n"+list+":")
-	line, _, _ = strings.Cut(line, ";")
-	for _, each := range words {
-		if word.Listed(line, each) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(words, func(each string) bool { return word.Listed(lists()[list], each) })
 }
+
+// lists has the words of each list, which starts a line with its name and a colon, and ends at a semicolon.
+var lists = sync.OnceValue(func() map[string]string {
+	all := map[string]string{}
+	for entry := range strings.SplitSeq(wordsText, ";\n") {
+		for strings.HasPrefix(entry, "#") || strings.HasPrefix(entry, "\n") {
+			_, entry, _ = strings.Cut(entry, "\n")
+		}
+		name, words, _ := strings.Cut(entry, ":")
+		all[name] = words
+	}
+	return all
+})
+
+var unspaced = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer(" ", "", "-", "", "(", "", ")", "") })
 
 // A shape is what kind of thing a value names.
 type shape uint8
@@ -255,7 +265,7 @@ func named(text string) []value {
 	if number := phoneNumber(text); number != "" {
 		return []value{{account, number}}
 	}
-	if number := strings.NewReplacer(" ", "", "-", "", "(", "", ")", "").Replace(text); isAccount(number) {
+	if number := unspaced().Replace(text); isAccount(number) {
 		return []value{{account, number}}
 	}
 	if v, ok := shapeOf(text); ok && v.shape == link && strings.Contains(text, "/") && !strings.Contains(text, " ") {
