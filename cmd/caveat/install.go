@@ -25,6 +25,7 @@ func (a *app) initCommand() *cobra.Command {
 		Long: `Init adds caveat's hooks to the settings of each agent that it finds installed, or that you name,
 and leaves the rest of each file as it is. Run it again after moving the binary or the state directory.
 ` + hostNames,
+		ValidArgsFunction: completeHosts,
 		RunE: a.onMachine(func(m setup.Machine, hosts []*host.Host) (err error) {
 			if m.Binary, err = installedBinary(); err != nil {
 				return err
@@ -49,6 +50,8 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Short: "Remove caveat's hooks, and keep its receipts",
 		Long:  "Uninstall removes caveat's hooks from every agent, or from those that you name.\n" + hostNames,
 		RunE:  a.onMachine(func(m setup.Machine, hosts []*host.Host) error { return m.Uninstall(hosts, levelOf(project)) }),
+
+		ValidArgsFunction: completeHosts,
 	}
 	command.Flags().BoolVar(&project, "project", false, "remove this project's hooks, and not the user's")
 	return command
@@ -61,8 +64,16 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Doctor checks each agent's hooks, looks in the log for proof that they have fired, and says what they
 stop, only observe and do not see. It exits 1 if an installed agent is not guarded in this directory.
 ` + hostNames,
-		RunE: a.onMachine(setup.Machine.Doctor),
+		ValidArgsFunction: completeHosts,
+		RunE:              a.onMachine(setup.Machine.Doctor),
 	}
+}
+
+func completeHosts(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	for _, h := range setup.Hosts() {
+		names = append(names, h.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func levelOf(project bool) host.Level {

@@ -38,6 +38,7 @@ until you approve exactly that act, and leaves signed receipts.
 
 Start with caveat replay, which shows what it would have held in your past sessions.
 Then caveat init turns it on.`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -48,51 +49,74 @@ Then caveat init turns it on.`,
 	})
 
 	cobra.EnableCommandSorting = false
-	// Help lists the commands in this order.
-	root.AddCommand(
+	// Help lists the groups and their commands in this order.
+	addGroup(root, "Start here",
 		a.replayCommand(),
 		a.initCommand(),
 		a.doctorCommand(),
 		a.explainCommand(),
+		a.uninstallCommand(),
+	)
+	addGroup(root, "When an act is held",
 		a.approvalsCommand(),
 		a.approveCommand(),
 		a.denyCommand(),
 		a.allowCommand(),
+	)
+	addGroup(root, "See what happened",
+		a.logCommand(),
+		a.showCommand(),
+		a.serveCommand(),
+		a.threatCommand(),
+		a.graphCommand(),
+		a.reportCommand(),
+	)
+	addGroup(root, "Change what is held",
 		a.pauseCommand(),
 		a.resumeCommand(),
 		a.quarantineCommand(),
-		a.threatCommand(),
 		a.resetCommand(),
-		calibrateCommand(),
-		a.logCommand(),
-		a.showCommand(),
-		a.graphCommand(),
-		a.reportCommand(),
-		a.redactCommand(),
-		a.exportCommand(),
-		a.verifyCommand(),
-		a.checkpointCommand(),
-		a.attestCommand(),
-		a.keyCommand(),
-		a.checkCommand(),
-		a.execCommand(),
-		a.traceCommand(),
-		a.hookCommand(),
-		demoCommand(),
-		a.agentCommand(),
-		a.runCommand(),
-		a.serveCommand(),
-		a.adminCommand(),
-		a.enrolCommand(),
-		a.syncCommand(),
-		a.unenrolCommand(),
-		a.mcpCommand(),
-		a.pinsCommand(),
-		a.gatewayCommand(),
 		a.policyCommand(),
 		a.trustCommand(),
 		a.packCommand(),
-		a.uninstallCommand(),
+		calibrateCommand(),
 	)
+	addGroup(root, "Keep and prove the log",
+		a.verifyCommand(),
+		a.exportCommand(),
+		a.checkpointCommand(),
+		a.attestCommand(),
+		a.keyCommand(),
+		a.redactCommand(),
+	)
+	addGroup(root, "Gate other tools",
+		a.mcpCommand(),
+		a.pinsCommand(),
+		a.gatewayCommand(),
+		a.execCommand(),
+		a.checkCommand(),
+		a.traceCommand(),
+		a.hookCommand(),
+	)
+	addGroup(root, "Run caveat's own agent",
+		demoCommand(),
+		a.agentCommand(),
+		a.runCommand(),
+	)
+	addGroup(root, "Work as a team",
+		a.enrolCommand(),
+		a.syncCommand(),
+		a.unenrolCommand(),
+		a.adminCommand(),
+	)
+	root.AddCommand(versionCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }

@@ -28,7 +28,7 @@ func gate(c *call.Call) {
 		}
 	}
 	args := gateGrammar.Parse(c.Args)
-	if len(args.Operands) == 0 && args.Understood() || len(c.Args) == 1 && c.Args[0] == "--version" {
+	if len(args.Operands) == 0 && args.Understood() || len(c.Args) == 1 && (c.Args[0] == "--version" || c.Args[0] == "-v") {
 		return
 	}
 	command := word.Unknown
