@@ -65,7 +65,7 @@ type race struct {
 
 // compareSpeed prints the median CPU time that checking and running each plan takes, here and in CPython.
 func (r *runner) compareSpeed(ctx context.Context, paths []string) error {
-	debug.SetGCPercent(100) // as caveat run does
+	debug.SetGCPercent(400) // as caveat run does
 	table := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "plan\tcaveat, ms\tCPython, ms\tratio")
 	for _, path := range paths {

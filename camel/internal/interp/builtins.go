@@ -131,7 +131,7 @@ func (t *Type) constructor() builtin {
 	case dictKind:
 		b.reach, b.fn = stores, func(m *machine, a args) Value { d := m.newDict(); d.update(m, a); return Value{ref: d} }
 	case strKind:
-		b.fn = func(m *machine, a args) Value { return m.convert(a.bind(m, 0, "object")[0].or(Str("")), "s") }
+		b.fn = toStr
 	case intKind:
 		b.fn = toInt
 	case floatKind:
@@ -190,6 +190,13 @@ func (m *machine) length(v Value) Value {
 	}
 	m.misuse("TypeError", "object of type '%s' has no len()", v.typeName())
 	return Value{}
+}
+
+func toStr(m *machine, a args) Value {
+	if v := a.bind(m, 0, "object")[0]; !v.missing() {
+		return m.convert(v, "s")
+	}
+	return Str("")
 }
 
 func toList(m *machine, a args) Value {

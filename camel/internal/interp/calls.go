@@ -113,11 +113,6 @@ func (m *machine) invoke(at *site, f Value, base int, names []string, spread lab
 	return m.with(v, f.label)
 }
 
-func (m *machine) arguments(name string, base int, names []string) args {
-	end := len(m.stack)
-	return args{name, m.stack[base], m.stack[base+1 : end-len(names)], names, m.stack[end-len(names) : end]}
-}
-
 func (m *machine) apply(at *site, b *builtin, base int, names []string, extra label.Label, changes bool) Value {
 	operands := m.stack[base:]
 	if !extra.IsZero() {
@@ -127,9 +122,10 @@ func (m *machine) apply(at *site, b *builtin, base int, names []string, extra la
 	}
 	v := m.operate(at, b.reach, operands, func() Value {
 		m.read = m.join(m.read, extra)
-		v := b.fn(m, m.arguments(b.name, base, names))
+		split := len(operands) - len(names)
+		v := b.fn(m, args{b.name, operands[0], operands[1:split], names, operands[split:]})
 		if changes {
-			m.changed(m.stack[base])
+			m.changed(operands[0])
 		}
 		return v
 	})
@@ -181,7 +177,8 @@ func (m *machine) callLambda(l *lambda, base int, names []string, spread label.L
 		m.tooDeep()
 	}
 	m.step(l.size + len(l.locals))
-	a := m.arguments("<lambda>", base, names)
+	split := len(m.stack) - len(names)
+	a := args{name: "<lambda>", pos: m.stack[base+1 : split], names: names, named: m.stack[split:]}
 	values := a.bind(m, len(l.params), l.params...)
 	kept := len(m.stack)
 	for i, slot := range l.locals {

@@ -21,13 +21,13 @@ const (
 func (m *machine) operate(at *site, r reach, operands []Value, op func() Value) Value {
 	m.at = at
 	var read label.Label
-	for i, v := range operands {
-		switch {
+	for i := range operands {
+		switch v := &operands[i]; {
 		case v.bare():
 		case r == whole, r == keyed && i == 1:
-			read = m.join(read, m.deep(v))
+			read = m.join(read, m.deep(*v))
 		case r == surface, i == 0:
-			read = m.join(read, m.shallow(v))
+			read = m.join(read, m.shallow(*v))
 		}
 	}
 	m.read = read
@@ -46,7 +46,13 @@ func (m *machine) operate(at *site, r reach, operands []Value, op func() Value) 
 }
 
 // bare reports whether v has no label, and no parts that could have one.
-func (v Value) bare() bool { return v.label.IsZero() && v.header() == nil }
+func (v *Value) bare() bool {
+	switch v.ref.(type) {
+	case *list, *dict, *record:
+		return false
+	}
+	return v.label.IsZero()
+}
 
 // inspect records that the operation under way looks further than its reach.
 func (m *machine) inspect(v Value) { m.read = m.join(m.read, m.deep(v)) }
@@ -102,10 +108,18 @@ func (m *machine) joinDistinct(a, b label.Label) label.Label {
 }
 
 func (m *machine) shape(h *header) label.Label {
-	if h.era == nil {
-		return m.join(h.shape, h.extent)
+	if h.era == nil && h.extent.IsZero() {
+		return h.shape
 	}
-	return m.join(m.join(h.shape, h.extent), h.era.label)
+	return m.wholeShape(h)
+}
+
+func (m *machine) wholeShape(h *header) label.Label {
+	l := m.join(h.shape, h.extent)
+	if h.era == nil {
+		return l
+	}
+	return m.join(l, h.era.label)
 }
 
 func (m *machine) shallow(v Value) label.Label {

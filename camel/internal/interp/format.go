@@ -38,8 +38,9 @@ func (m *machine) formatWith(v Value, s pytext.Spec) string {
 	case is[*string](v):
 		text, err = s.Text(m.text(v))
 	case v.isInt() && !s.WantsFloat():
-		m.step(v.big().BitLen())
-		text, err = s.Int(v.big())
+		n := v.big()
+		m.step(n.BitLen())
+		text, err = s.Int(n)
 	default:
 		text, err = s.Float(m.real(v))
 	}

@@ -45,7 +45,9 @@ func (d *dict) find(m *machine, key Value, digest uint64) (position int, slot *i
 	return -1, nil
 }
 
-func (m *machine) sameKey(a, b Value) bool { return m.same(a, b) || m.equal(a, b) }
+func (m *machine) sameKey(a, b Value) bool {
+	return a.n == b.n && a.ref == b.ref || m.same(a, b) || m.equal(a, b)
+}
 
 // indexLast puts the newest entry in the table, which it keeps at most two thirds full.
 func (d *dict) indexLast(m *machine) {

@@ -234,9 +234,14 @@ func Split(s, sep string, most int, fromRight bool, yield func(string)) {
 }
 
 // firstOf is strings.IndexFunc for an f that holds for no ASCII character above highest.
-func firstOf(s string, highest rune, f func(rune) bool) int {
-	for i, r := range s {
-		if (r <= highest || r >= utf8.RuneSelf) && f(r) {
+func firstOf(s string, highest byte, f func(rune) bool) int {
+	for i := range len(s) {
+		if c := s[i]; c >= utf8.RuneSelf {
+			if at := strings.IndexFunc(s[i:], f); at >= 0 {
+				return i + at
+			}
+			break
+		} else if c <= highest && f(rune(c)) {
 			return i
 		}
 	}

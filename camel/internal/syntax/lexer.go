@@ -24,6 +24,7 @@ const (
 type token struct {
 	Span
 	class class
+	first byte // of text
 	text  string
 }
 
@@ -77,9 +78,9 @@ func (l *lexer) next() {
 		return
 	}
 	l.skipSpace()
-	start := l.pos
+	start, first := l.pos, l.peek(0)
 	class := l.scan()
-	l.tok = token{Span{start, l.pos}, class, l.src[start:l.pos]}
+	l.tok = token{Span{start, l.pos}, class, first, l.src[start:l.pos]}
 }
 
 // indentation skips blank lines and reports whether a block opens.
@@ -258,10 +259,9 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func nameLength(s string) int {
 	for i, r := range s {
-		if lower := r | 0x20; 'a' <= lower && lower <= 'z' {
-			continue
-		}
-		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r) && (r < utf8.RuneSelf || !unicode.IsMark(r))) {
+		switch lower := r | 0x20; {
+		case 'a' <= lower && lower <= 'z', r == '_', i > 0 && '0' <= r && r <= '9':
+		case r < utf8.RuneSelf, !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r) && !unicode.IsMark(r)):
 			return i
 		}
 	}

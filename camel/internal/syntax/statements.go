@@ -17,11 +17,11 @@ func (p *parser) node(kind Kind, start int, text string, kids ...*Node) *Node {
 	if len(p.kids) < len(kids) {
 		p.kids = make([]*Node, max(32, len(kids)))
 	}
-	n, used := &p.nodes[0], copy(p.kids, kids)
+	n, used := &p.nodes[0], len(kids)
 	n.Span, n.Kind, n.Text, n.Kids = Span{start, max(start, p.prevEnd)}, kind, text, p.kids[:used:used]
 	p.nodes, p.kids = p.nodes[1:], p.kids[used:]
-	for _, kid := range kids {
-		if kid != nil {
+	for i, kid := range kids {
+		if n.Kids[i] = kid; kid != nil {
 			n.height = max(n.height, kid.height+1)
 		}
 	}
@@ -44,11 +44,12 @@ func (p *parser) nest() *parser {
 
 func (p *parser) leave() { p.nesting-- }
 
-func (p *parser) at(text string) bool {
-	return p.tok.class == symbol && p.tok.text[0] == text[0] && p.tok.text == text
-}
+func (p *parser) at(text string) bool { return p.tok.class == symbol && p.tok.text == text }
 
-func (p *parser) accept(text string) bool {
+// accept is small enough to be inlined, since nearly every try fails at the first byte.
+func (p *parser) accept(text string) bool { return p.tok.first == text[0] && p.take(text) }
+
+func (p *parser) take(text string) bool {
 	found := p.at(text)
 	if found {
 		p.next()
