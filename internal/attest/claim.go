@@ -96,24 +96,13 @@ func Issue(ctx context.Context, how config.Attest, claim Claim, signer receipt.S
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	claim.Key = hex.EncodeToString(signer.Public())
-	w := witnessed{Claim: claim}
-	var err error
 	switch how.Format {
 	case config.DSSE:
 		return issueEnvelope(claim, signer)
 	case config.VC:
 		return issueCredential(claim, signer)
-	case config.RFC3161:
-		w.Timestamp, err = stamp(ctx, how.URL, claim.digest())
-	default:
-		w.Anchor, err = anchor(ctx, how.URL, how.From, claim.digest())
 	}
-	if err != nil {
-		return nil, err
-	}
-	// A server's key may have been rotated while it waited for the witness.
-	w.Claim.Key = hex.EncodeToString(signer.Public())
-	return w.issue(signer)
+	return witnessed{Claim: claim}.issue(ctx, how, signer)
 }
 
 // Outside is how a verifier reaches, and knows, those who witnessed an attestation.
@@ -128,6 +117,8 @@ type Outside struct {
 type Attested struct {
 	Claim
 	Format string
+	// Machine is set if a team's server attested, and is its name for the log. Key is then the server's.
+	Machine string
 	// Witness says, for a person, who outside has seen the claim and how far that was checked.
 	Witness []string
 }

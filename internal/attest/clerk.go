@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/caveat-gate/caveat/action"
-	"github.com/caveat-gate/caveat/internal/config"
 	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/policy"
 )
@@ -63,10 +62,7 @@ func (c Clerk) catchUp(ctx context.Context, settings *policy.Policy, patience bo
 			made(document)
 		}
 	}
-	if settings.Assured() && !settings.Attest().Outside() {
-		err = errors.Join(err, errors.New("the posture "+config.ExternalAssurance+" needs [attest] in config.toml, with the format rfc3161 or evm and a url"))
-	}
-	return errors.Join(err, settings.Faults())
+	return errors.Join(err, settings.Unassurable(), settings.Faults())
 }
 
 // Watch catches up until ctx ends, and tells of each attestation and failure.

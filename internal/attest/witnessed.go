@@ -3,6 +3,7 @@ package attest
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -24,11 +25,24 @@ type witnessed struct {
 	// Timestamp is an RFC 3161 TimeStampResp.
 	Timestamp []byte      `json:"timestamp,omitempty"`
 	Anchor    transaction `json:"anchor,omitzero"`
-	// Signature is the log's, over the canonical JSON of the rest. The witness saw only a digest.
-	Signature []byte `json:"signature,omitempty"`
+	// Team says that the claim is of a tree of checkpoints, and not of a log.
+	Team bool `json:"team,omitzero"`
+	// Signature is the log's, over the canonical JSON of all above. The witness saw only a digest.
+	Signature []byte  `json:"signature,omitempty"`
+	Member    *Member `json:"member,omitzero"`
 }
 
-func (w witnessed) issue(signer receipt.Signer) ([]byte, error) {
+func (w witnessed) issue(ctx context.Context, how config.Attest, signer receipt.Signer) (_ []byte, err error) {
+	if how.Format == config.RFC3161 {
+		w.Timestamp, err = stamp(ctx, how.URL, w.Claim.digest())
+	} else {
+		w.Anchor, err = anchor(ctx, how.URL, how.From, w.Claim.digest())
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A server's key may have been rotated while it waited for the witness.
+	w.Claim.Key = hex.EncodeToString(signer.Public())
 	message, err := canonical(w)
 	if err != nil {
 		return nil, err
@@ -42,8 +56,8 @@ func verifyWitnessed(ctx context.Context, text []byte, outside Outside) (Atteste
 	if err := strictly(text, &w); err != nil {
 		return Attested{}, err
 	}
-	signature := w.Signature
-	w.Signature = nil
+	signature, member := w.Signature, w.Member
+	w.Signature, w.Member = nil, nil
 	message, err := canonical(w)
 	if err == nil {
 		err = w.Claim.verify(message, signature)
@@ -51,11 +65,16 @@ func verifyWitnessed(ctx context.Context, text []byte, outside Outside) (Atteste
 	attested := Attested{Claim: w.Claim, Format: config.EVM}
 	switch {
 	case err != nil:
+	case w.Team != (member != nil):
+		err = errors.New("a team's attestation has a member, and no other has")
 	case w.Anchor == transaction{}:
 		attested.Format = config.RFC3161
 		attested.Witness, err = checkStamp(w.Timestamp, w.Claim.digest(), outside.Authorities)
 	default:
 		attested.Witness, err = w.Anchor.check(ctx, outside.URL, w.Claim.digest())
+	}
+	if err == nil && member != nil {
+		err = member.narrow(&attested)
 	}
 	return attested, err
 }

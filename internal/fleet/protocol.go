@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cloudflare/circl/sign/ed25519"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/receipt"
@@ -81,12 +82,15 @@ type Shipment struct {
 	Complete bool
 	// PolicyVersion is that of the machine's policy, or 0 if it has no sound one.
 	PolicyVersion int64
+	// Attested is how many receipts the latest attestation that it has from the server covers.
+	Attested int64
 }
 
 // A Status answers a shipment. The machine sends next what follows the checkpoint.
 type Status struct {
-	Checkpoint string `json:"checkpoint" doc:"SIZE:ROOT of all that the server has verified and kept."`
-	Signature  string `json:"signature"`
+	Checkpoint  string         `json:"checkpoint" doc:"SIZE:ROOT of all that the server has verified and kept."`
+	Signature   string         `json:"signature"`
+	Attestation jsontext.Value `json:"attestation,omitzero" doc:"The latest attestation of the log, if the machine lacks it."`
 	News
 }
 

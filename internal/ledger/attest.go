@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/caveat-gate/caveat/internal/config"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/store"
 	"github.com/caveat-gate/caveat/receipt"
 )
@@ -42,12 +43,18 @@ type assurance struct {
 	// Last is when the last was made, and Size the log's size with its receipt.
 	Last time.Time `json:"last,omitzero"`
 	Size int64     `json:"size,omitzero"`
-	// Waiting is when a call first came after it under the posture external_assurance. Overdue says that this is on record.
+	// Waiting is when a call first came after it under the posture external_assurance, and Index is that call's.
 	Waiting time.Time `json:"waiting,omitzero"`
+	Index   int64     `json:"index,omitzero"`
+	// Late is when an enrolled machine found that too long ago. Overdue says that this is on record.
+	Late    time.Time `json:"late,omitzero"`
 	Overdue bool      `json:"overdue,omitzero"`
 }
 
-const witnessedFile = "outside"
+const (
+	witnessedFile = "outside"
+	serverFile    = "server"
+)
 
 func (l *Ledger) attestations(sub string) store.Folder {
 	return store.Folder(filepath.Join(l.dir, "attestations", sub))
@@ -67,16 +74,14 @@ func (l *Ledger) Mark() (mark store.Mark, err error) {
 
 // Attested keeps an attestation and puts it on record. The copy comes first, so that no receipt names one that is lost.
 func (l *Ledger) Attested(done Attestation) error {
-	digest := fmt.Sprintf("%x", sha256.Sum256(done.Document))
 	return l.store.Update(func(tx *store.Tx) (err error) {
-		body := &receipt.Body{Format: done.Format, Document: digest, About: done.About}
+		body := &receipt.Body{Format: done.Format, Document: DocumentDigest(done.Document), About: done.About}
 		if done.About.IsZero() {
 			body.Vouches, err = tx.Bridge(done.Mark)
 		}
 		// A copy of a body would outlive its redaction.
-		name := fmt.Sprintf("%d-%s-%.8s.json", done.Mark.Size, done.Format, digest)
-		if kept := l.attestations(""); err == nil && !done.WithBody && !kept.Exists(name) {
-			err = kept.Append(name, append(slices.Clip(done.Document), '\n'))
+		if err == nil && !done.WithBody {
+			err = l.keepAttestation(done.Mark.Size, done.Format, done.Document)
 		}
 		if err == nil {
 			_, err = tx.Append(receipt.Attestation, body)
@@ -86,6 +91,43 @@ func (l *Ledger) Attested(done Attestation) error {
 		}
 		return err
 	})
+}
+
+// DocumentDigest is how a receipt names an attestation.
+func DocumentDigest(document []byte) string { return fmt.Sprintf("%x", sha256.Sum256(document)) }
+
+func (l *Ledger) keepAttestation(size int64, format string, document []byte) error {
+	kept, name := l.attestations(""), fmt.Sprintf("%d-%s-%.8s.json", size, format, DocumentDigest(document))
+	if kept.Exists(name) {
+		return nil
+	}
+	return kept.Append(name, append(slices.Clip(document), '\n'))
+}
+
+// ServerAttested notes that the machine's server has had so many receipts witnessed, and keeps any document.
+// It leaves no receipt, which would itself wait to be attested.
+func (l *Ledger) ServerAttested(size int64, format string, document []byte) error {
+	if document != nil {
+		if err := l.keepAttestation(size, format, document); err != nil {
+			return err
+		}
+	}
+	return l.store.Update(func(*store.Tx) error {
+		var state assurance
+		if l.attestations("state").Load(witnessedFile, &state) && size > state.Index {
+			if err := l.attestations("state").Remove(witnessedFile); err != nil {
+				return err
+			}
+		}
+		return l.attestations("state").Save(serverFile, assurance{Size: size})
+	})
+}
+
+// AttestedByServer returns the size that was last given to [Ledger.ServerAttested].
+func (l *Ledger) AttestedByServer() int64 {
+	var state assurance
+	l.attestations("state").Load(serverFile, &state)
+	return state.Size
 }
 
 func (l *Ledger) settleAttestation(last store.Record) error {
@@ -115,10 +157,15 @@ func (l *Ledger) AttestationFailed(order Order) error {
 				return err
 			}
 		}
-		// A chain that is slow to mine must not be paid again every minute.
-		const longest = 3600
-		return failed.Save(order.name(), failure{order, min(max(1, 4*earlier.Seconds), longest)})
+		return failed.Save(order.name(), failure{order, NextPause(earlier.Seconds)})
 	})
+}
+
+// NextPause returns the seconds to wait before an attestation is tried again, given those that were last waited.
+func NextPause(seconds int64) int64 {
+	// A chain that is slow to mine must not be paid again every minute.
+	const longest = 3600
+	return min(max(1, 4*seconds), longest)
 }
 
 // DueOrders returns those that failed, and the schedule's if its time has come and the log has grown.
@@ -153,9 +200,12 @@ func (l *Ledger) assure(tx *store.Tx, interval time.Duration) error {
 	l.attestations("state").Load(witnessedFile, &state)
 	switch {
 	case state.Waiting.IsZero():
-		state.Waiting = time.Now()
-	case state.Overdue || time.Since(state.Waiting) < 2*interval:
+		state.Waiting, state.Index = time.Now(), tx.Checkpoint.Size
+	case state.Overdue || time.Since(state.Waiting) < 2*interval || time.Since(state.Late) < interval:
 		return nil
+	case state.Late.IsZero() && fleet.Enrolled(l.dir):
+		// An idle machine has not heard what its server did meanwhile. This call wakes it to ask.
+		state.Late = time.Now()
 	default:
 		state.Overdue = true
 		reason := "an attestation is overdue: nothing outside has witnessed the receipts since " + state.Waiting.UTC().Format(time.RFC3339)

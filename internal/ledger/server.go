@@ -105,6 +105,6 @@ func (l *Ledger) Shipment(held receipt.Checkpoint) (s fleet.Shipment, err error)
 	err = l.store.Read(read)
 	first := end
 	err = cmp.Or(err, l.store.Read(read))
-	s.From, s.Complete = held.Size, reached == end && end == first
+	s.From, s.Complete, s.Attested = held.Size, reached == end && end == first, l.AttestedByServer()
 	return s, err
 }

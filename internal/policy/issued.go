@@ -46,7 +46,16 @@ func CheckFiles(files map[string]string) error {
 	}
 	layer := issuedLayer(&fleet.Enrolment{URL: ".", Policy: fleet.Policy{Files: files}})
 	layer.compile(func() bool { return false })
-	return compose("/", []*Layer{layer}, false).Check()
+	issued := compose("/", []*Layer{layer}, false)
+	if err := issued.Check(); err != nil {
+		return err
+	}
+	return issued.Unassurable()
+}
+
+// IssuedSchedule returns the [attest] table of a layer that has passed [CheckFiles].
+func IssuedSchedule(issued fleet.Policy) config.Attest {
+	return issuedLayer(&fleet.Enrolment{URL: ".", Policy: issued}).Settings.Attest
 }
 
 // ReadFiles returns the files of the layer in a directory, by their paths within it.

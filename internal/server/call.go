@@ -172,6 +172,15 @@ func (c *call) paging() (archive.Paging, error) {
 	return archive.Paging{Limit: limit, Cursor: int64(cursor)}, nil
 }
 
+// count reads a parameter that is a number, or is left out.
+func (c *call) count(name string) (int64, error) {
+	count, err := strconv.ParseUint(cmp.Or(c.query.Get(name), "0"), 10, 62)
+	if err != nil {
+		return 0, fail(http.StatusBadRequest, "%s must be a whole number", name)
+	}
+	return int64(count), nil
+}
+
 // moment reads a parameter that is a time or a date.
 func (c *call) moment(name string) (time.Time, error) {
 	text := c.query.Get(name)

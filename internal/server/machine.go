@@ -2,8 +2,10 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
-	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat/internal/config"
 	"github.com/caveat-gate/caveat/internal/fleet"
@@ -30,6 +32,11 @@ func (s *Server) teamRoutes() []route {
 			in: draftPolicy{}, out: fleet.Policy{}, limit: 2 * config.MaxSize, handle: s.inTeam(publish),
 		},
 		{
+			method: "GET", path: "/machines/{name}/attestation", summary: "Give the proof, for caveat verify, that a log's checkpoint was witnessed outside",
+			params: []param{{"receipts", "The first attestation that covers this many receipts. The default is the latest."}},
+			need:   mayView, out: jsontext.Value{}, handle: s.inTeam(attestation),
+		},
+		{
 			method: "POST", path: "/machine/enrol", summary: "Bind a machine's credential to its log", need: mayShip,
 			in: fleet.Application{}, out: fleet.Admission{}, handle: s.inTeam(enrol),
 		},
@@ -38,6 +45,7 @@ func (s *Server) teamRoutes() []route {
 			params: []param{
 				{"from", "The size that the machine believes the server's copy to have."},
 				{"policy", "The version of the machine's policy."}, {"complete", "true if the log ends with these lines."},
+				{"attested", "How many receipts the machine's latest attestation covers."},
 			},
 			in: media("application/jsonl"), out: fleet.Status{}, limit: receipt.MaxLine + 2<<20, handle: s.inTeam(s.intake),
 		},
@@ -69,6 +77,14 @@ func publish(c *call, team archive.Team) (any, error) {
 	return team.Publish(c.Context(), draft.Files, c.who.Person.Name())
 }
 
+func attestation(c *call, team archive.Team) (any, error) {
+	receipts, err := c.count("receipts")
+	if err != nil {
+		return nil, err
+	}
+	return team.Attestation(c.Context(), c.PathValue("name"), receipts)
+}
+
 func enrol(c *call, team archive.Team) (any, error) {
 	var application fleet.Application
 	if err := c.decode(&application); err != nil {
@@ -89,10 +105,14 @@ func claim(c *call, team archive.Team) (any, error) {
 }
 
 func (s *Server) intake(c *call, team archive.Team) (any, error) {
-	from, badFrom := strconv.ParseInt(c.query.Get("from"), 10, 64)
-	policy, badPolicy := strconv.ParseInt(c.query.Get("policy"), 10, 64)
-	if badFrom != nil || badPolicy != nil {
-		return nil, fail(http.StatusBadRequest, "from and policy must be numbers")
+	from, badFrom := c.count("from")
+	policy, badPolicy := c.count("policy")
+	attested, badAttested := c.count("attested")
+	if err := cmp.Or(badFrom, badPolicy, badAttested); err != nil {
+		return nil, err
+	}
+	if !c.query.Has("from") || !c.query.Has("policy") {
+		return nil, fail(http.StatusBadRequest, "a shipment needs from and policy")
 	}
 	body, err := c.body()
 	if err != nil {
@@ -102,6 +122,6 @@ func (s *Server) intake(c *call, team archive.Team) (any, error) {
 		return nil, fail(http.StatusRequestEntityTooLarge, "a shipment may have at most %d lines", maxShipmentLines)
 	}
 	return team.Intake(c.Context(), c.who.Name, fleet.Shipment{
-		From: from, Lines: archive.SplitLines(body), Complete: c.query.Get("complete") == "true", PolicyVersion: policy,
+		From: from, Lines: archive.SplitLines(body), Complete: c.query.Get("complete") == "true", PolicyVersion: policy, Attested: attested,
 	})
 }

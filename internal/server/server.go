@@ -5,6 +5,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -74,7 +75,20 @@ func (s *Server) Run(ctx context.Context) {
 	if s.Webhook.URL != "" {
 		group.Go(func() { every(ctx, announceInterval, s.announce) })
 	}
+	if team, is := s.Store.(archive.Team); is {
+		group.Go(func() { every(ctx, attestInterval, func(ctx context.Context) { s.attest(ctx, team) }) })
+	}
 	group.Wait()
+}
+
+// attestInterval is the shortest schedule that a policy can have.
+const attestInterval = time.Second
+
+func (s *Server) attest(ctx context.Context, team archive.Team) {
+	// A failure of the store shows in every request, and the next round tries again.
+	if err := team.Attest(ctx); errors.Is(err, archive.ErrWitness) {
+		s.logf("%v", err)
+	}
 }
 
 func every(ctx context.Context, interval time.Duration, work func(context.Context)) {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/caveat-gate/caveat/internal/attest"
 	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/receipt"
@@ -40,11 +41,14 @@ func (c *Client) Sync(ctx context.Context, records *ledger.Ledger) (held receipt
 			return held, err
 		}
 		var status fleet.Status
-		route := fmt.Sprintf("receipts?from=%d&policy=%d&complete=%t", shipment.From, e.Policy.Version, shipment.Complete)
+		route := fmt.Sprintf("receipts?from=%d&policy=%d&complete=%t&attested=%d", shipment.From, e.Policy.Version, shipment.Complete, shipment.Attested)
 		if err := to.post(ctx, shipTime, route, bytes.Join(append(shipment.Lines, nil), []byte("\n")), &status); err != nil {
 			return held, err
 		}
 		if held, err = fleet.Acknowledge(c.dir, &status); err != nil {
+			return held, refusal{err}
+		}
+		if err := keepAttestation(ctx, e, records, status.Attestation); err != nil {
 			return held, refusal{err}
 		}
 		own, err := records.Checkpoint()
@@ -60,6 +64,21 @@ func (c *Client) Sync(ctx context.Context, records *ledger.Ledger) (held receipt
 			return held, nil
 		}
 	}
+}
+
+// keepAttestation takes one that the server has sent, if it is that server's and of this machine.
+func keepAttestation(ctx context.Context, e *fleet.Enrolment, records *ledger.Ledger, document []byte) error {
+	if len(document) == 0 {
+		return nil
+	}
+	attested, err := attest.Verify(ctx, document, attest.Outside{})
+	if err == nil && (attested.Key != e.ServerKey.String() || attested.Machine != e.Machine) {
+		err = errors.New("it is another server's, or of another machine")
+	}
+	if err != nil {
+		return fmt.Errorf("the server's attestation is refused, because %w", err)
+	}
+	return records.ServerAttested(attested.Size, attested.Format, document)
 }
 
 // lockFile is held by the one process that ships in the background.

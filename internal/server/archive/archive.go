@@ -24,6 +24,9 @@ var (
 	ErrInvalid  = errors.New("invalid")
 )
 
+// ErrWitness marks the failure of a timestamp authority or a chain.
+var ErrWitness = errors.New("an attestation failed, and is to be retried")
+
 // A Store is safe for concurrent use. Whatever a method has acknowledged, the next call sees.
 type Store interface {
 	// Receipts lists in order of arrival, newest first unless the query says otherwise.
@@ -70,6 +73,12 @@ type Team interface {
 	Policy(context.Context) (fleet.Policy, error)
 	// Publish checks and signs a new policy, on record.
 	Publish(ctx context.Context, files map[string]string, author string) (fleet.Policy, error)
+
+	// Attest has the logs that have grown witnessed outside, if the policy's schedule says that it is time.
+	// However many replicas call it, one does the work.
+	Attest(context.Context) error
+	// Attestation returns the first attestation that covers so many of a log's receipts or, with 0, the latest.
+	Attestation(ctx context.Context, machine string, receipts int64) (jsontext.Value, error)
 }
 
 // Paging asks for at most Limit items, after the one at Cursor. The zero Cursor is the start.
@@ -134,6 +143,7 @@ type Machine struct {
 	Receipts      int64     `json:"receipts"`
 	Behind        int64     `json:"behind,omitzero" doc:"How many receipts of a local log are still being read."`
 	Countersigned string    `json:"countersigned,omitzero" doc:"The server's signature of the checkpoint, in hex."`
+	Attested      int64     `json:"attested,omitzero" doc:"How many of the receipts a team's server has had witnessed outside."`
 	Fault         string    `json:"fault,omitzero" doc:"Why the log can no longer be trusted."`
 	PolicyVersion int64     `json:"policy_version,omitzero"`
 	Seen          time.Time `json:"seen,omitzero"`

@@ -95,6 +95,11 @@ func (s *Store) WithGate(ctx context.Context, holder archive.Credential, use fun
 			return err
 		}
 		started := time.Now()
+		if d.machine.attested > d.ledger.AttestedByServer() {
+			if err := d.ledger.ServerAttested(d.machine.attested, "", nil); err != nil {
+				return err
+			}
+		}
 		if err := use(d.gate); err != nil {
 			return err
 		}

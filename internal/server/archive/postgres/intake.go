@@ -42,6 +42,11 @@ func (s *Store) Intake(ctx context.Context, name string, shipment fleet.Shipment
 		if status.News, err = t.news(m, shipment.PolicyVersion); err != nil {
 			return err
 		}
+		if m.attested > shipment.Attested {
+			if status.Attestation, err = t.attestation(name, m.attested); err != nil {
+				return err
+			}
+		}
 		return t.save(m)
 	})
 	return status, err

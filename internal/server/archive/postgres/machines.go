@@ -23,6 +23,8 @@ type machine struct {
 	fault                                                 string
 	// latestPolicy is the version that the machine ought to have.
 	latestPolicy int64
+	// attested is how many of its receipts have been witnessed outside.
+	attested int64
 }
 
 func notEnrolled(err error) error {
@@ -42,8 +44,8 @@ func (t *txn) lock(name string) (*machine, error) {
 	m := &machine{Log: archive.Log{Machine: name}}
 	var peaks []byte
 	err := t.tx.QueryRow(t.ctx, `SELECT id, keys, size, peaks, inherited, unexplained, fault, policy_version, generation,
-		(SELECT max(version) FROM policies) FROM machines WHERE name = $1 FOR UPDATE`, name).
-		Scan(&m.id, &m.Keys, &m.tree.Size, &peaks, &m.inherited, &m.unexplained, &m.fault, &m.policyVersion, &m.generation, &m.latestPolicy)
+		(SELECT max(version) FROM policies), `+attestedSize+` FROM machines WHERE name = $1 FOR UPDATE`, name).
+		Scan(&m.id, &m.Keys, &m.tree.Size, &peaks, &m.inherited, &m.unexplained, &m.fault, &m.policyVersion, &m.generation, &m.latestPolicy, &m.attested)
 	m.tree.Peaks = splitPeaks(peaks)
 	return m, notEnrolled(err)
 }
@@ -95,8 +97,8 @@ func (s *Store) Machines(ctx context.Context, paging archive.Paging) (page archi
 	var m archive.Machine
 	var id int64
 	var keys, peaks []byte
-	err = s.each(ctx, `SELECT id, name, keys, size, peaks, fault, policy_version, seen FROM machines WHERE id > $1 ORDER BY id LIMIT $2`,
-		[]any{paging.Cursor, paging.Limit + 1}, []any{&id, &m.Name, &keys, &m.Receipts, &peaks, &m.Fault, &m.PolicyVersion, &m.Seen}, func() {
+	err = s.each(ctx, `SELECT id, name, keys, size, peaks, fault, policy_version, seen, `+attestedSize+` FROM machines WHERE id > $1 ORDER BY id LIMIT $2`,
+		[]any{paging.Cursor, paging.Limit + 1}, []any{&id, &m.Name, &keys, &m.Receipts, &peaks, &m.Fault, &m.PolicyVersion, &m.Seen, &m.Attested}, func() {
 			m.Key, m.Seen = hex.EncodeToString(archive.Log{Keys: keys}.KeyAt(m.Receipts)), m.Seen.UTC()
 			m.Checkpoint, m.Countersigned = s.countersign(m.Name, &receipt.Tree{Size: m.Receipts, Peaks: splitPeaks(peaks)})
 			page.Add(paging, m, id, 0)

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -38,6 +39,8 @@ type Store struct {
 	seed  []byte
 	keys  *keys.Keys
 	desks desks
+	// schedule spares reading the policy each time that a replica looks whether to attest.
+	schedule atomic.Pointer[schedule]
 }
 
 // Open connects to a database, and brings its tables up to date.
