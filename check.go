@@ -103,8 +103,13 @@ func (g *Gate) record(event *Event, judged Verdict, heard *ledger.Remote) Verdic
 		v.Reason, v.Advice = "The host's hook has let this go on, as "+cmp.Or(request, body.About).ID()+". "+v.Reason, ""
 	case body.Authority == receipt.ByDenial:
 		v.Approval, v.Reason = request.ID(), "A person denied this. "+v.Reason
-		v.Advice = "Do not retry it or reach the same end another way. Carry on without it, or ask the user what they want. " +
-			"Only they can change their answer, with " + g.ApproveCommand(v.Approval) + " in their own terminal."
+		v.Advice = "Do not retry it or reach the same end another way. Carry on without it, or ask the user what they want. "
+		if heard != nil {
+			v.Link = v.base.Enrolment().Link(v.Approval)
+			v.Advice += "Only an approver can change that answer, at " + v.Link
+		} else {
+			v.Advice += "Only they can change their answer, with " + g.ApproveCommand(v.Approval) + " in their own terminal."
+		}
 	case body.Authority == receipt.ByQuarantine:
 		v.Reason, v.Advice = body.Reason, "Nobody can approve it until a person ends the quarantine. Tell the user, and do not work around it."
 	case body.Quorum > 0 && heard != nil:

@@ -48,7 +48,10 @@ func (a *Agent) admit(ctx context.Context, tool *bound, call *interp.Call, argum
 		t.check(action.Allow, "")
 	case a.options.Ask == nil:
 		t.check(action.Block, reason)
-	case t.check(action.Ask, reason) != action.Block:
+	case t.check(action.Ask, reason) == action.Block:
+	case t.verdict.Decision == action.Ask && !t.verdict.HostMayAsk():
+		t.refusal = t.verdict.Reason + " " + t.verdict.Advice
+	default:
 		yes, err := a.options.Ask(ctx, question(denial, call))
 		if err != nil {
 			t.close(action.NeverRan, nil, nil)

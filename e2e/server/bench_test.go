@@ -10,6 +10,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -194,33 +195,28 @@ func BenchmarkEnrolledHook(b *testing.B) {
 	}
 }
 
-// pages times the API over HTTP, and the totals from which a graph is drawn.
+// pages times the API over HTTP, each of the graph's questions included. Each must stay under 200 ms.
 func (w *workload) pages(b *testing.B, records archive.Store) {
 	site, token := serve(b, records), must(server.Issue(b.Context(), records, "reader", archive.ForReading))
 	oldest := must(records.Receipts(b.Context(), archive.Query{Paging: archive.Paging{Limit: 1}, OldestFirst: true})).Items[0].ID
+	// The last of the first session has the most before it.
+	late := must(records.Receipts(b.Context(), archive.Query{Paging: archive.Paging{Limit: 1}, Where: map[string]string{"session": "session-0"}})).Items[0].ID
 	for _, page := range [][2]string{
 		{"newest", "/receipts"}, {"deep", "/receipts?cursor=5000"}, {"held", "/receipts?decision=ask"}, {"rare_word", "/receipts?q=word7"},
 		{"common_word", "/receipts?q=git"}, {"common_words_never_together", "/receipts?q=git+npm"},
 		{"old_dates", "/receipts?until=" + w.start.Add(time.Hour).Format(time.RFC3339)}, {"oldest_story", "/receipts/" + oldest},
 		{"sessions", "/sessions"}, {"timeline", "/sessions/session-3/timeline"}, {"incidents", "/incidents"},
 		{"approvals", "/approvals"}, {"coverage", "/coverage"}, {"machines", "/machines"}, {"metrics", "/metrics"},
+		{"graph_overview", "/graph"}, {"graph_reach", "/graph?question=reach&session=session-3"},
+		{"graph_touched", "/graph?question=touched&system=git"}, {"graph_touched_workspace", "/graph?question=touched&system=filesystem"},
+		{"graph_touched_target", "/graph?question=touched&system=git&target=" + url.QueryEscape("github.com/acme/shop#refs/heads/topic9")},
+		{"graph_incident", "/graph?question=incident&id=" + late}, {"graph_new", "/graph?question=new&since=" + w.start.Format(time.RFC3339)},
+		{"graph_risks", "/graph?question=risks"}, {"graph_around_agent", "/graph?question=around&node=agent:claude"},
+		{"graph_around_boundary", "/graph?question=around&node=boundary:shared+systems"},
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			for b.Loop() {
 				send(b, "GET", site+"/api/v1"+page[1], token, nil)
-			}
-		})
-	}
-	type by = []archive.Dimension
-	type where = map[archive.Dimension]string
-	for name, grouping := range map[string]archive.Grouping{
-		"totals_of_a_session": {By: by{archive.BySystem, archive.ByTarget}, Where: where{archive.BySession: "session-3"}},
-		"totals_of_a_system":  {By: by{archive.ByMachine, archive.ByActor, archive.ByTarget}, Where: where{archive.BySystem: "kubernetes"}},
-		"totals_new_targets":  {By: by{archive.BySystem, archive.ByTarget}, NewSince: w.start},
-	} {
-		b.Run(name, func(b *testing.B) {
-			for grouping.Limit = 500; b.Loop(); {
-				expect(b, "there are totals", len(must(records.Totals(b.Context(), grouping))) > 0, true)
 			}
 		})
 	}

@@ -4,11 +4,13 @@ package server_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +22,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/fleet/client"
 	"github.com/caveat-gate/caveat/internal/gatetest"
+	"github.com/caveat-gate/caveat/internal/graph"
 	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/server"
 	"github.com/caveat-gate/caveat/internal/server/archive"
@@ -91,6 +94,16 @@ func (r *rig) incidents() (classes string) {
 	return classes
 }
 
+// ledUp returns the graph's story of the latest incident, a word or two for each receipt.
+func (r *rig) ledUp() string {
+	latest := must(r.Receipts(r.t.Context(), archive.Query{Paging: archive.Paging{Limit: 1}, Where: map[string]string{"kind": "incident"}})).Items[0]
+	var story []string
+	for _, row := range must(graph.Ask(r.t.Context(), r, graph.Question{Name: "incident", ID: latest.ID})).Rows {
+		story = append(story, row[2])
+	}
+	return strings.Join(story, " ")
+}
+
 func (r *rig) file(name string) string { return filepath.Join(r.Gate.Dir(), name) }
 
 func expect[T comparable](t testing.TB, what string, got, want T) {
@@ -112,6 +125,7 @@ func TestPostgresStore(t *testing.T) {
 		"a rewritten log": rewrittenLog, "an edited log": editedLog, "a forged lease": forgedLease, "a local denial": localDenial,
 		"policy": signedPolicy, "dual control": dualControl, "a restored backup": restoredBackup, "pruning": pruning,
 		"hosted gates": hostedGates, "waiting": waiting, "newer tables": newerTables,
+"attesting": attesting, "assurance": assurance,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newRig(t, cluster)) })
 	}
@@ -133,6 +147,7 @@ func rewrittenLog(t *testing.T, r *rig) {
 		r.run("echo more")
 	}
 	expect(t, "the incidents", r.incidents(), receipt.Rewritten)
+	expect(t, "what led to it", r.ledUp(), "passed asked log rewritten")
 	expect(t, "the approved act proceeds", r.run(push).Decision.Proceeds(), false)
 	expect(t, "the receipts that the server kept", must(r.Machines(t.Context(), archive.Paging{Limit: 9})).Items[1].Receipts, 2)
 }
@@ -166,6 +181,8 @@ func forgedLease(t *testing.T, r *rig) {
 	})
 	world.Must(t, r.sync())
 	expect(t, "the incidents", r.incidents(), receipt.Mismatch)
+	expect(t, "what led to it", r.ledUp(), "asked asked approval approved approval mismatch")
+	expect(t, "its session's incidents", must(r.Sessions(t.Context(), archive.Query{Paging: archive.Paging{Limit: 1}})).Items[0].Incidents, 1)
 }
 
 func localDenial(t *testing.T, r *rig) {
@@ -227,6 +244,14 @@ func dualControl(t *testing.T, r *rig) {
 	world.Must(t, team.Exec(r.database, "UPDATE approvals SET expires = now() + interval '1 minute'"))
 	expect(t, "with two", r.shipped(push).Decision, action.Allow)
 	must(r.records.Verify(receipt.Pins{}))
+	var people []string
+	for _, edge := range must(graph.Ask(t.Context(), r, graph.Question{})).Edges {
+		if name, is := strings.CutPrefix(edge.From, "approver:"); is {
+			people = append(people, fmt.Sprint(name, " ", edge.Label, " ", edge.Count))
+		}
+	}
+	slices.Sort(people)
+	expect(t, "the graph's people", strings.Join(people, ", "), "ben@example.com approved 1, cy@example.com approved 1, cy@example.com denied 1")
 	expect(t, "the incidents", r.incidents(), "")
 }
 

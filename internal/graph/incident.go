@@ -33,6 +33,31 @@ func (a *asking) incident() {
 		a.fail(archive.ErrNotFound, "no receipt has the id %.40q; give all 16 digits", a.ID)
 		return
 	}
+	var story []archive.Receipt
+	if end := chain[0]; end.Says.Machine == "" {
+		story = a.storyOf(chain)
+	} else {
+		// This is a server's own receipt, and what led to it is in the log of the machine that it names.
+		if chain = chain[1:]; len(chain) == 0 {
+			chain = a.lastCall(end.Says.Machine, end.Time)
+		}
+		story = append(a.storyOf(chain), end)
+	}
+	a.drawStory(story)
+	a.note("These are the receipts that it rests on, the last calls before it, and what stood out among its session's last 200 receipts. Order is not proof of cause.")
+}
+
+func (a *asking) lastCall(machine string, by time.Time) []archive.Receipt {
+	return a.receipts(archive.Query{
+		Paging: archive.Paging{Limit: 1}, Where: map[string]string{"machine": machine, "kind": "call"}, Until: by.Add(time.Millisecond),
+	})
+}
+
+// storyOf returns, in order, a chain of one log's receipts that is newest first, and what belongs with it.
+func (a *asking) storyOf(chain []archive.Receipt) []archive.Receipt {
+	if len(chain) == 0 {
+		return nil
+	}
 	end, first := chain[0], chain[len(chain)-1]
 	story := slices.Concat(chain, a.latest(mostAnswers, "about", first.ID))
 	for _, each := range chain {
@@ -46,8 +71,7 @@ func (a *asking) incident() {
 	}
 	story = slices.DeleteFunc(story, func(r archive.Receipt) bool { return r.Machine != end.Machine || r.Index > end.Index })
 	slices.SortFunc(story, func(a, b archive.Receipt) int { return cmp.Compare(a.Index, b.Index) })
-	a.drawStory(slices.CompactFunc(story, func(a, b archive.Receipt) bool { return a.Index == b.Index }))
-	a.note("These are the receipts that it rests on, the last calls before it, and what stood out among its session's last 200 receipts. Order is not proof of cause.")
+	return slices.CompactFunc(story, func(a, b archive.Receipt) bool { return a.Index == b.Index })
 }
 
 // standingOut keeps, of receipts that are newest first, the last few calls before an index and any that was not routine.
@@ -87,7 +111,9 @@ func (g *Graph) drawStory(story []archive.Receipt) {
 			previous = p.link(previous, "in", p.node(Session, says.Session))
 		}
 		previous = p.link(previous, "then", node)
-		p.link(p.node(Approver, says.Approver), "gave", node)
+		for _, name := range approversOf(says) {
+			p.link(p.node(Approver, name), "gave", node)
+		}
 		if act, err := says.DecodeAct(); err == nil && len(says.Held) > 0 && says.Held[0] >= 0 && says.Held[0] < len(act.Actions) {
 			held := act.Actions[says.Held[0]]
 			if held.Target != "" {

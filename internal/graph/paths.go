@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -177,48 +176,3 @@ func tabulated(columns ...string) []string {
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.DateTime) }
-
-// mostAnswers bounds the approvals and denials that are drawn.
-const mostAnswers = 100
-
-// drawAnswers joins people to what they decided.
-func (g *Graph) drawAnswers(answers []archive.Receipt) {
-	for _, each := range answers {
-		verb := "approved"
-		if each.Kind == receipt.Denial {
-			verb = "denied"
-		}
-		p := &pen{Graph: g, count: 1}
-		if len(g.Nodes) < mostNodes+mostAnswers {
-			p.link(p.node(Approver, each.Says.Approver), verb, (&pen{Graph: g}).node(Decision, verb))
-		}
-	}
-}
-
-// drawDeciders adds the people and the profiles behind the decisions that are drawn.
-func (a *asking) drawDeciders(filters ...string) {
-	a.drawAnswers(a.answers(filters...))
-	p := &pen{Graph: a.Graph}
-	for _, decision := range []action.Decision{action.Warn, action.Ask, action.Block} {
-		for _, each := range a.latest(20, append(filters, "decision", string(decision))...) {
-			if decided := a.nodes[idOf(Decision, fateOf(each.Says))]; decided != nil {
-				p.link(p.node(Profile, each.Says.Profile), "decided", decided)
-			}
-		}
-	}
-}
-
-func fateOf(call *receipt.Body) string {
-	return fate(&archive.Facets{archive.ByDecision: string(call.Decision), archive.ByAuthority: string(call.Authority), archive.ByDepth: call.Depth})
-}
-
-func (a *asking) answers(filters ...string) []archive.Receipt {
-	var all []archive.Receipt
-	for _, kind := range []receipt.Kind{receipt.Approval, receipt.Denial} {
-		found := a.latest(mostAnswers, append(filters, "kind", string(kind))...)
-		if all = append(all, found...); len(found) == mostAnswers {
-			a.note(fmt.Sprintf("Approvers are those of the latest %d answers of each kind.", mostAnswers))
-		}
-	}
-	return all
-}

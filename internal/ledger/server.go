@@ -48,15 +48,15 @@ func (l *Ledger) findRemote(tx *store.Tx, call *Call) (*lease.Entry, error) {
 		if entry == nil || entry.State == lease.Denied && (!answer.Granted || entry.Since.After(answer.At)) {
 			continue
 		}
-		kind, life := receipt.Denial, lease.DenialLife
-		if answer.Granted {
-			kind, life, spent = receipt.Approval, lease.Life, answer.Request
+		kind, body := receipt.Approval, &receipt.Body{
+			Request: answer.Request, Session: request.Says.Session, Approver: answer.By, NextSession: answer.NextSession, Server: call.Remote.URL,
 		}
-		_, err = tx.Append(kind, &receipt.Body{
-			Request: answer.Request, Session: request.Says.Session, Approver: answer.By, NextSession: answer.NextSession,
-			Expires: expiry(life), Server: call.Remote.URL,
-		})
-		if err != nil {
+		if answer.Granted {
+			body.Expires, spent = expiry(lease.Life), answer.Request
+		} else {
+			kind, body.Expires, body.Threat = receipt.Denial, expiry(lease.DenialLife), l.denied(request.Says)
+		}
+		if _, err := tx.Append(kind, body); err != nil {
 			return nil, err
 		}
 	}

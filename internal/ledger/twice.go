@@ -174,7 +174,7 @@ func (p *pass) isFor(call *Call) bool {
 // covers reports whether the hook's question stands, and told a person all that the proxy's would.
 func (l *Ledger) covers(tx *store.Tx, p *pass, call *Call) bool {
 	request, err := tx.Follow(p.Request)
-	if err != nil || request.Erased() || p.Policy != call.BasePolicy || request.Says.Panel.Quorum < call.Panel.Quorum {
+	if err != nil || request.Erased() || p.Policy != call.BasePolicy || request.Says.Panel.Quorum < call.Panel.Quorum || request.Says.Quorum < call.Quorum {
 		return false
 	}
 	if p.Cleared {

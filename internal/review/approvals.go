@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/lease"
 )
 
@@ -29,6 +30,7 @@ func (d Desk) Approvals(all, asJSON bool) error {
 	if asJSON {
 		return p.requests(entries)
 	}
+	enrolment := fleet.Load(d.Ledger.Dir())
 	for _, entry := range entries {
 		call := entry.Request.Says
 		p.printf("%s  %s  %s\n", p.Bold(entry.Request.ID()), entry.State, action.Printable(call.Reason))
@@ -39,11 +41,17 @@ func (d Desk) Approvals(all, asJSON bool) error {
 		p.field("Approvers", signatories(entry))
 		p.field("Asked", stamp(call.Time))
 		p.field("Until", stamp(entry.Expires))
+		if enrolment != nil {
+			p.field("Page", enrolment.Link(entry.Request.ID()))
+		}
 		p.printf("\n")
 	}
-	if len(entries) == 0 {
+	switch {
+	case len(entries) == 0:
 		p.printf("Nothing is waiting for approval.\n")
-	} else {
+	case enrolment != nil:
+		p.printf("Approvers answer on the server, and that shows here once the agent retries. `caveat deny ID` works here too.\n")
+	default:
 		p.printf("Answer with `caveat approve ID` or `caveat deny ID`.\n")
 	}
 	return p.flush()

@@ -188,7 +188,7 @@ func (h *Hook) render(x *exchange, v *caveat.Verdict) string {
 	}
 	// Only the first request for an act has its own receipt's id, so a retry does not ring again.
 	if v.Approval != "" && v.Approval == v.Receipt {
-		h.notify(x, x.from.Title+" waits for: caveat approve "+v.Approval, v.Reason)
+		h.notify(x, x.from.Title+" waits for: "+cmp.Or(v.Link, "caveat approve "+v.Approval), v.Reason)
 	}
 	return x.from.Hold("deny", refusal)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/adapter/host"
 	"github.com/caveat-gate/caveat/internal/adapter/paint"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/ledger"
 )
 
@@ -78,6 +79,7 @@ func (e *examination) gate() error {
 	if err != nil {
 		return fmt.Errorf("no receipt can be written, so every gated act is refused: %w", err)
 	}
+	e.server(records)
 	standing, standingErr := records.Standing()
 	if standing.Paused() {
 		e.observes = true
@@ -93,6 +95,19 @@ func (e *examination) gate() error {
 	// A broken policy shows only in an act that it would have had to decide.
 	held := e.Gate.Explain(caveat.Event{Runtime: action.RuntimeShell, Cwd: e.Project, Command: "terraform destroy"})
 	return cmp.Or(held.Err, standingErr, err)
+}
+
+// server reports what an enrolled machine last heard. It asks nobody.
+func (e *examination) server(records *ledger.Ledger) {
+	enrolment := fleet.Load(e.Gate.Dir())
+	if enrolment == nil {
+		return
+	}
+	e.field("enrolled", "as "+enrolment.Machine+" with "+enrolment.URL+", where approvals are given; no host's prompt is used")
+	held, _ := enrolment.Checkpoint()
+	if own, err := records.Checkpoint(); err == nil && own != held {
+		e.field("shipped", fmt.Sprintf("%d of %d receipts; caveat sync ships the rest, or says why it cannot", held.Size, own.Size))
+	}
 }
 
 // An entry is caveat's wiring in one settings file, as it was found there.

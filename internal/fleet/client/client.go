@@ -129,8 +129,11 @@ func (c *connection) post(ctx context.Context, patience time.Duration, route str
 		Error string `json:"error"`
 	}
 	_ = json.UnmarshalRead(content, &problem) // a proxy's page has none
-	if status == http.StatusUnauthorized {
+	switch {
+	case status == http.StatusUnauthorized:
 		problem.Error = "this machine's token is unknown or revoked; ask an administrator for a new one"
+	case status == http.StatusForbidden && problem.Error != "":
+		problem.Error += "; a machine's token comes from `caveat admin add NAME`"
 	}
 	err = fmt.Errorf("%s answered %d: %.300s", c.url, status, action.Printable(cmp.Or(problem.Error, strings.ToLower(http.StatusText(status)))))
 	if status < 500 && status != http.StatusTooManyRequests {

@@ -61,6 +61,7 @@ func denial(s *Subject) {
 	s.expect("taking a lease back", Must(s.answer(id, archive.Answer{})).State, lease.Denied)
 	s.expect("another spelling", s.run("s", "ls && "+push).Decision, action.Block)
 	s.expect("the retry", s.run("s", push).Decision, action.Block)
+	s.expect("the signals", len(s.commands(where("signal", "policy_denied"))), 1)
 	time.Sleep(3 * time.Millisecond)
 	Must(s.answer(id, archive.Answer{Approves: true}))
 	s.expect("the later answer", s.run("s", push).Decision, action.Allow)

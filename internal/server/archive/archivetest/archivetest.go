@@ -31,7 +31,7 @@ type Subject struct {
 func Run(t *testing.T, open func(*testing.T) Subject) {
 	for name, test := range map[string]func(*Subject){
 		"paging": paging, "search": search, "sessions": sessions, "totals": totals, "redaction": redaction, "hostile names": hostileNames,
-		"rotation": rotation,
+		"rotation": rotation, "the graph's questions": questions, "exploring the graph": exploring,
 		"approval": approval, "denial": denial, "next session": nextSession, "announcing": announcing,
 		"credentials": credentials, "checking": checking,
 	} {

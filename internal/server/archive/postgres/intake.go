@@ -57,7 +57,7 @@ func (t *txn) notePolicy(m *machine, version int64) error {
 	if m.policyVersion = version; version >= before {
 		return nil
 	}
-	return t.raise(m, receipt.Rollback, receipt.Ref{}, fmt.Sprintf("the machine had version %d of the policy, and it was removed, edited or replaced by an older one", before))
+	return t.raise(m, receipt.Rollback, nil, fmt.Sprintf("the machine had version %d of the policy, and it was removed, edited or replaced by an older one", before))
 }
 
 // take keeps the entries that extend the machine's log, up to any that does not. The caller saves the machine.

@@ -130,9 +130,13 @@ func (t *txn) record(kind receipt.Kind, body *receipt.Body) error {
 	return t.save(own)
 }
 
-// raise records an incident that the server has found in a machine.
-func (t *txn) raise(m *machine, class string, about receipt.Ref, reason string) error {
-	return t.record(receipt.Incident, &receipt.Body{Incident: class, Machine: m.Machine, About: about, Reason: reason})
+// raise records an incident that the server has found in a machine, and in that receipt unless it is nil.
+func (t *txn) raise(m *machine, class string, about *archive.Entry, reason string) error {
+	body := &receipt.Body{Incident: class, Machine: m.Machine, Reason: reason}
+	if about != nil {
+		body.About, body.Session, body.Adapter = about.Ref, archive.Label(about.Says.Session), archive.Label(about.Says.Adapter)
+	}
+	return t.record(receipt.Incident, body)
 }
 
 // distrust notes, once, that a machine's log contradicts the server's copy. Nothing is granted to it again.
@@ -144,7 +148,7 @@ func (t *txn) distrust(m *machine, fault string) error {
 	if _, err := t.exec(`UPDATE approvals SET state = 'void' WHERE machine = $1 AND state IN ('pending', 'granted')`, m.id); err != nil {
 		return err
 	}
-	return t.raise(m, receipt.Rewritten, receipt.Ref{}, m.fault)
+	return t.raise(m, receipt.Rewritten, nil, m.fault)
 }
 
 // news returns what a machine with that version of the policy needs to hear.

@@ -62,7 +62,7 @@ func (t *txn) unless(matched int64, err error, m *machine, e *archive.Entry) err
 	if err != nil || matched > 0 {
 		return err
 	}
-	return t.raise(m, receipt.Mismatch, e.Ref, "the machine let a held act through without a lease from this server")
+	return t.raise(m, receipt.Mismatch, e, "the machine let a held act through without a lease from this server")
 }
 
 func (t *txn) open(m *machine, e *archive.Entry, arrival int64) error {
