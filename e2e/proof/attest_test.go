@@ -5,9 +5,6 @@ package proof
 import (
 	"bytes"
 	"encoding/base64"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -103,33 +100,10 @@ func TestDigitalBazaarAcceptsTheCredential(t *testing.T) {
 	a.rejects("signature", a.Caveat, "verify", "attested.json")
 }
 
-// authority serves openssl ts, with a certificate under root.pem, for as long as it is up.
-func (a audit) authority(up *atomic.Bool) string {
-	key := []string{"req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"}
-	a.Run("openssl", append(key, "-subj", "/CN=Test root", "-keyout", "root.key", "-out", "root.pem")...)
-	a.Run("openssl", append(key, "-subj", "/CN=Other root", "-keyout", "other.key", "-out", "other.pem")...)
-	a.Run("openssl", append(key, "-subj", "/CN=Test authority", "-keyout", "tsa.key", "-out", "tsa.pem", "-CA", "root.pem", "-CAkey", "root.key",
-		"-addext", "extendedKeyUsage=critical,timeStamping", "-addext", "basicConstraints=CA:false")...)
-	a.Write("shop/tsa.conf", "[tsa]\ndefault_tsa = test\n[test]\nserial = serial\nsigner_cert = tsa.pem\nsigner_key = tsa.key\n"+
-		"signer_digest = sha256\ndefault_policy = 1.2.3.4\ndigests = sha256\n")
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !up.Load() {
-			w.WriteHeader(http.StatusServiceUnavailable)
-			return
-		}
-		query, _ := io.ReadAll(r.Body)
-		a.Write("shop/query.tsq", string(query))
-		reply, _ := a.Command("openssl", "ts", "-reply", "-config", "tsa.conf", "-queryfile", "query.tsq").Output()
-		_, _ = w.Write(reply)
-	}))
-	a.T.Cleanup(server.Close)
-	return server.URL
-}
-
 func TestOpenSSLStampsAndVerifies(t *testing.T) {
 	a, up := newAudit(t), new(atomic.Bool)
 	up.Store(true)
-	document, root := a.attest("--format", "rfc3161", "--url", a.authority(up))
+	document, root := a.attest("--format", "rfc3161", "--url", a.Authority(up))
 	reply := member[[]byte](t, document, "timestamp")
 	a.Write("shop/reply.tsr", string(reply))
 	verify := []string{"ts", "-verify", "-in", "reply.tsr", "-CAfile", "root.pem", "-digest"}
@@ -156,7 +130,7 @@ func TestOpenSSLStampsAndVerifies(t *testing.T) {
 
 func TestAFailedAttestationIsAnIncidentAndIsRetried(t *testing.T) {
 	a, up := newAudit(t), new(atomic.Bool)
-	address := a.authority(up) + "/secret-key"
+	address := a.Authority(up) + "/secret-key"
 	a.rejects("503", a.Caveat, "attest", "--format", "rfc3161", "--url", address)
 	a.rejects("503", a.Caveat, "attest", "--due")
 	up.Store(true)
@@ -170,7 +144,7 @@ func TestAFailedAttestationIsAnIncidentAndIsRetried(t *testing.T) {
 
 func TestTheServerAttestsOnASchedule(t *testing.T) {
 	a, up := newAudit(t), new(atomic.Bool)
-	a.Write(".caveat/config.toml", "posture = \"external_assurance\"\n[attest]\nformat = \"rfc3161\"\nevery = \"1s\"\nurl = \""+a.authority(up)+"\"\n")
+	a.Write(".caveat/config.toml", "posture = \"external_assurance\"\n[attest]\nformat = \"rfc3161\"\nevery = \"1s\"\nurl = \""+a.Authority(up)+"\"\n")
 	server, output := a.Command(a.Caveat, "serve", "--listen", "127.0.0.1:0"), new(world.Screen)
 	server.Stdout, server.Stderr = output, output
 	world.Must(t, server.Start())

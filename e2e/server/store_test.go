@@ -125,7 +125,7 @@ func TestPostgresStore(t *testing.T) {
 		"a rewritten log": rewrittenLog, "an edited log": editedLog, "a forged lease": forgedLease, "a local denial": localDenial,
 		"policy": signedPolicy, "dual control": dualControl, "a restored backup": restoredBackup, "pruning": pruning,
 		"hosted gates": hostedGates, "waiting": waiting, "newer tables": newerTables,
-"attesting": attesting, "assurance": assurance,
+		"attesting": attesting, "assurance": assurance,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newRig(t, cluster)) })
 	}
