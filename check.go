@@ -113,7 +113,7 @@ func (g *Gate) record(event *Event, judged Verdict, heard *ledger.Remote) Verdic
 	case body.Authority == receipt.ByQuarantine:
 		v.Reason, v.Advice = body.Reason, "Nobody can approve it until a person ends the quarantine. Tell the user, and do not work around it."
 	case body.Quorum > 0 && heard != nil:
-		v.referToServer(request.ID(), heard)
+		v.referToServer(request, heard)
 	case !body.Panel.IsZero():
 		v.Approval = request.ID()
 		v.Advice = strings.TrimSpace(fmt.Sprintf("%s It needs %d approvers. Ask the user to have each run %s in their own terminal, "+

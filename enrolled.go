@@ -35,13 +35,14 @@ func (g *Gate) consult(enrolment *fleet.Enrolment, call *receipt.Body) *ledger.R
 	if heard.Silence = err; ruling.Fault != "" {
 		heard.Silence = errors.New("it no longer trusts this machine's log, because " + ruling.Fault)
 	}
+	heard.Ruling = ruling
 	heard.Answers = slices.DeleteFunc(ruling.Answers, func(a fleet.Answer) bool { return a.Granted && !enrolment.Vouches(&a, heard.Claim) })
 	return heard
 }
 
 // referToServer advises the agent on a request that only the server can grant.
-func (v *Verdict) referToServer(id string, heard *ledger.Remote) {
-	v.Approval, v.Link, v.claim = id, v.base.Enrolment().Link(id), heard.Claim
+func (v *Verdict) referToServer(request receipt.Ref, heard *ledger.Remote) {
+	v.Approval, v.Link, v.request, v.claim = request.ID(), v.base.Enrolment().Link(request.ID()), request, heard.Claim
 	people := "an approver"
 	if v.Approvers > 1 {
 		people = fmt.Sprint(v.Approvers, " approvers")
@@ -62,7 +63,8 @@ func (g *Gate) answeredOnServer(v *Verdict) bool {
 	claim := v.claim
 	claim.Peek = true
 	ruling, _ := g.server.Claim(v.base.Enrolment(), claim) // while the server is down, the event waits
-	return ruling.Policy != nil || slices.ContainsFunc(ruling.Answers, func(a fleet.Answer) bool { return a.Granted || a.Request.ID() == v.Approval })
+	return ruling.Policy != nil || ruling.Fault == "" && ruling.Dropped(v.request) ||
+		slices.ContainsFunc(ruling.Answers, func(a fleet.Answer) bool { return a.Granted || a.Request == v.request })
 }
 
 // HostMayAsk reports whether one person's yes, in a host's own prompt or at this machine's terminal, is enough for a question.

@@ -5,6 +5,7 @@ import (
 	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/policy"
 	"github.com/caveat-gate/caveat/internal/workspace"
+	"github.com/caveat-gate/caveat/receipt"
 	"github.com/caveat-gate/caveat/threat"
 )
 
@@ -74,7 +75,8 @@ type Verdict struct {
 	// budget is what the act would spend under the wallet's caps.
 	budget policy.Budget
 	// claim is how a request was put to an enrolled machine's server.
-	claim fleet.Claim
+	claim   fleet.Claim
+	request receipt.Ref
 	// marks are what the act adds to its session's history if it runs.
 	marks []workspace.Mark
 }

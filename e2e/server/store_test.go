@@ -125,7 +125,7 @@ func TestPostgresStore(t *testing.T) {
 		"a rewritten log": rewrittenLog, "an edited log": editedLog, "a forged lease": forgedLease, "a local denial": localDenial,
 		"policy": signedPolicy, "dual control": dualControl, "a restored backup": restoredBackup, "pruning": pruning,
 		"hosted gates": hostedGates, "waiting": waiting, "newer tables": newerTables,
-		"attesting": attesting, "assurance": assurance,
+		"attesting": attesting, "assurance": assurance, "a lost grant": lostGrant, "enrolling again": enrollingAgain,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newRig(t, cluster)) })
 	}
@@ -181,8 +181,30 @@ func forgedLease(t *testing.T, r *rig) {
 	})
 	world.Must(t, r.sync())
 	expect(t, "the incidents", r.incidents(), receipt.Mismatch)
-	expect(t, "what led to it", r.ledUp(), "asked asked approval approved approval mismatch")
+	expect(t, "what led to it", r.ledUp(), "asked approval asked asked approval approved approval mismatch")
 	expect(t, "its session's incidents", must(r.Sessions(t.Context(), archive.Query{Paging: archive.Paging{Limit: 1}})).Items[0].Incidents, 1)
+}
+
+func lostGrant(t *testing.T, r *rig) {
+	first := r.shipped(push).Approval
+	world.Must(t, r.answer(first, "ben", true))
+	claim := fleet.ClaimOf(must(r.records.Find(first)).Says)
+	claim.PolicyVersion = must(r.Policy(t.Context())).Version
+	expect(t, "grants that never arrive", len(must(r.Claim(t.Context(), "laptop", claim)).Answers), 1)
+	expect(t, "the request, while its winner may yet come", r.shipped(push).Approval, first)
+	world.Must(t, team.Exec(r.database, "UPDATE approvals SET expires = expires - interval '5 seconds'"))
+	world.Must(t, r.answer(r.shipped(push).Approval, "ben", true))
+	expect(t, "the retry", r.shipped(push).Decision, action.Allow)
+	expect(t, "the incidents", r.incidents(), "")
+}
+
+func enrollingAgain(t *testing.T, r *rig) {
+	r.shipped(push)
+	world.Must(t, errors.Join(r.Revoke(t.Context(), "laptop"), client.Leave(r.Gate.Dir())))
+	must(client.Enrol(t.Context(), r.records, r.URL, must(server.Issue(t.Context(), r.Store, "laptop2", archive.ForMachine)), nil))
+	world.Must(t, r.sync())
+	world.Must(t, r.answer(r.shipped(push).Approval, "ben", true))
+	expect(t, "the retry", r.shipped(push).Decision, action.Allow)
 }
 
 func localDenial(t *testing.T, r *rig) {

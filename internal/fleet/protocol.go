@@ -130,7 +130,15 @@ func ClaimOf(call *receipt.Body) Claim {
 type Ruling struct {
 	// Answers are the session's denials, and the grant that the claim has spent if there is one, oldest first.
 	Answers []Answer `json:"answers"`
+	Held    int64    `json:"held" doc:"How many of the machine's receipts the server has."`
+	Open    []int64  `json:"open" doc:"The index of each among them that asks about this call, and can still be answered or has just been spent."`
 	News
+}
+
+// Dropped reports whether nobody can answer the call's request any more, as when the answer that spent its lease was lost.
+// It needs no signature, since it only makes the machine ask again.
+func (r *Ruling) Dropped(request receipt.Ref) bool {
+	return request.Index < r.Held && !slices.Contains(r.Open, request.Index)
 }
 
 // An Answer is what people said of a request.

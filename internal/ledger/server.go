@@ -15,8 +15,8 @@ import (
 type Remote struct {
 	URL   string
 	Claim fleet.Claim
-	// Answers are oldest first, and a grant among them has been spent on the server.
-	Answers []fleet.Answer
+	// Ruling has only the grant that the server has signed, and spent.
+	fleet.Ruling
 	// Silence is why the server could grant nothing, if it could not.
 	Silence error
 }
@@ -61,7 +61,10 @@ func (l *Ledger) findRemote(tx *store.Tx, call *Call) (*lease.Entry, error) {
 		}
 	}
 	entry := l.leases.Find(&tx.Log, call.Body)
-	if entry != nil && entry.State == lease.Granted && entry.Request.Ref != spent {
+	switch {
+	case entry == nil:
+	case entry.State == lease.Granted && entry.Request.Ref != spent,
+		entry.State == lease.Pending && call.Remote.Silence == nil && call.Remote.Dropped(entry.Request.Ref):
 		return nil, l.leases.Void(entry.Request)
 	}
 	return entry, nil

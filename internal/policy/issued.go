@@ -55,7 +55,9 @@ func CheckFiles(files map[string]string) error {
 
 // IssuedSchedule returns the [attest] table of a layer that has passed [CheckFiles].
 func IssuedSchedule(issued fleet.Policy) config.Attest {
-	return issuedLayer(&fleet.Enrolment{URL: ".", Policy: issued}).Settings.Attest
+	layer := issuedLayer(&fleet.Enrolment{URL: ".", Policy: issued})
+	layer.compile(func() bool { return true })
+	return layer.Settings.Attest
 }
 
 // ReadFiles returns the files of the layer in a directory, by their paths within it.

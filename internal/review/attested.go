@@ -95,6 +95,9 @@ func attestedFindings(attested attest.Attested) []finding {
 			attested.Witness = append(attested.Witness, "the witness saw that receipt's digest, and nothing of the log before it")
 		}
 	}
+	if attested.Machine != "" {
+		of += ", which a team's server held for the machine " + attested.Machine
+	}
 	return []finding{{"Attests", append([]string{of}, attested.Witness...)}}
 }
 
@@ -102,7 +105,11 @@ func attestedFindings(attested attest.Attested) []finding {
 func attestedByItsKeys(all []attest.Attested, report *receipt.Report, trust receipt.Trust) error {
 	for _, each := range all {
 		signed := slices.ContainsFunc(report.Signatories, func(s receipt.Signatory) bool { return s.Role == receipt.Machine && s.Key == each.Key })
-		if !signed && !trust.Has(receipt.Machine, each.Key) {
+		switch {
+		case signed || trust.Has(receipt.Machine, each.Key):
+		case each.Machine != "":
+			return fmt.Errorf("an attestation is by a server with the key %s; if that is the team's, list it and the machine's in --trust, as `caveat key` does on the machine", each.Key)
+		default:
 			return fmt.Errorf("an attestation is by the key %s, which has not signed this log and is not one that you trust", each.Key)
 		}
 	}

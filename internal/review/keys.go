@@ -14,6 +14,7 @@ import (
 
 	"github.com/caveat-gate/caveat/action"
 	"github.com/caveat-gate/caveat/internal/disk"
+	"github.com/caveat-gate/caveat/internal/fleet"
 	"github.com/caveat-gate/caveat/internal/keys"
 	"github.com/caveat-gate/caveat/internal/sshkey"
 	"github.com/caveat-gate/caveat/internal/store"
@@ -57,6 +58,9 @@ func ownTrust(dir string) (receipt.Trust, error) {
 			}
 			trust = append(trust, entry)
 		}
+	}
+	if e := fleet.Load(dir); e != nil && e.URL != "" {
+		trust = append(trust, receipt.TrustedKey{Role: receipt.Machine, Key: e.ServerKey.String(), Name: "server"})
 	}
 	return slices.DeleteFunc(append(trust, listed...), func(each receipt.TrustedKey) bool {
 		return each.Role != receipt.Revoked && listed.Has(receipt.Revoked, each.Key)

@@ -44,7 +44,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	bodies := object{"/check": s.event("git push origin main"), "/credentials": `{"name": "new", "kind": "check"}`}
 	for _, route := range s.routes {
 		// The machines' routes need PostgreSQL, and answer with the very types that their client reads.
-		if _, streams := route.out.(media); streams || route.need == mayShip || route.path == "/policy" {
+		if _, streams := route.out.(media); streams || route.need == mayShip || route.path == "/policy" || strings.HasSuffix(route.path, "/attestation") {
 			continue
 		}
 		path := strings.NewReplacer("{id}", id, "{session}", "s%2F1", "{name}", "read").Replace(route.path)

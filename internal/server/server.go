@@ -5,7 +5,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -76,7 +75,7 @@ func (s *Server) Run(ctx context.Context) {
 		group.Go(func() { every(ctx, announceInterval, s.announce) })
 	}
 	if team, is := s.Store.(archive.Team); is {
-		group.Go(func() { every(ctx, attestInterval, func(ctx context.Context) { s.attest(ctx, team) }) })
+		group.Go(func() { s.attest(ctx, team) })
 	}
 	group.Wait()
 }
@@ -84,11 +83,17 @@ func (s *Server) Run(ctx context.Context) {
 // attestInterval is the shortest schedule that a policy can have.
 const attestInterval = time.Second
 
+// attest tells of a failure once for as long as it stays the same.
 func (s *Server) attest(ctx context.Context, team archive.Team) {
-	// A failure of the store shows in every request, and the next round tries again.
-	if err := team.Attest(ctx); errors.Is(err, archive.ErrWitness) {
-		s.logf("%v", err)
-	}
+	told := ""
+	every(ctx, attestInterval, func(ctx context.Context) {
+		if err := team.Attest(ctx); err == nil {
+			told = ""
+		} else if ctx.Err() == nil && err.Error() != told {
+			told = err.Error()
+			s.logf("attesting: %s", told)
+		}
+	})
 }
 
 func every(ctx context.Context, interval time.Duration, work func(context.Context)) {

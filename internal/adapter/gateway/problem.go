@@ -30,6 +30,7 @@ type problem struct {
 
 	Decision    action.Decision `json:"decision,omitzero"`
 	Approval    string          `json:"approval,omitzero"`
+	Link        string          `json:"link,omitzero"`
 	Rule        string          `json:"rule,omitzero"`
 	Fingerprint string          `json:"fingerprint,omitzero"`
 	Receipt     string          `json:"receipt,omitzero"`
@@ -43,7 +44,7 @@ func refused(status int, detail string) *problem {
 func heldProblem(v *caveat.Verdict) *problem {
 	p := &problem{
 		Type: problemType + "blocked", Title: "caveat refused this request", Status: http.StatusForbidden, Detail: strings.TrimSpace(v.Reason + " " + v.Advice),
-		Decision: v.Decision, Approval: v.Approval, Rule: v.Rule, Fingerprint: v.Fingerprint, Receipt: v.Receipt,
+		Decision: v.Decision, Approval: v.Approval, Link: v.Link, Rule: v.Rule, Fingerprint: v.Fingerprint, Receipt: v.Receipt,
 	}
 	if v.Decision == action.Ask {
 		p.Type, p.Title = problemType+"held", "caveat is holding this request for approval"

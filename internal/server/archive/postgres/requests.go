@@ -110,7 +110,7 @@ func (t *txn) claim(m *machine, claim fleet.Claim) (ruling fleet.Ruling, err err
 	rows, _ := t.tx.Query(t.ctx, `WITH lease AS (
 			SELECT id FROM approvals WHERE machine = $1 AND state = 'granted' AND `+isOpen+` AND terms = $2 AND $5
 				AND CASE WHEN next_session THEN workspace = $4 ELSE session = $3 END ORDER BY next_session, answered LIMIT 1),
-		spent AS (UPDATE approvals SET state = 'spent' WHERE id IN (SELECT id FROM lease) AND NOT $6)
+		spent AS (UPDATE approvals SET state = 'spent', expires = now() + interval '5 seconds' WHERE id IN (SELECT id FROM lease) AND NOT $6)
 		SELECT index, digest, state = 'granted', next_session, answered_by, answered FROM approvals
 		WHERE machine = $1 AND `+isOpen+` AND (id IN (SELECT id FROM lease) OR state = 'denied' AND session = $3) ORDER BY answered`,
 		m.id, archive.Label(claim.Terms), archive.Label(claim.Session), archive.Label(claim.Workspace), claim.PolicyVersion >= m.latestPolicy, claim.Peek)
@@ -123,7 +123,13 @@ func (t *txn) claim(m *machine, claim fleet.Claim) (ruling fleet.Ruling, err err
 		}
 		return a, err
 	})
-	if err == nil {
+	if err != nil {
+		return ruling, err
+	}
+	// The winner of a lease needs its request for a moment longer, so the losers must not drop it.
+	err = t.tx.QueryRow(t.ctx, `SELECT array_agg(index) FROM approvals WHERE machine = $1 AND terms = $2 AND session = $3
+		AND state IN ('pending', 'granted', 'denied', 'spent') AND expires > now()`, m.id, archive.Label(claim.Terms), archive.Label(claim.Session)).Scan(&ruling.Open)
+	if ruling.Held = m.tree.Size; err == nil {
 		ruling.News, err = t.news(m, claim.PolicyVersion)
 	}
 	return ruling, err

@@ -1,0 +1,1 @@
+CREATE INDEX ON approvals (machine, terms, expires);
