@@ -26,11 +26,9 @@ func listed(list string, words ...string) bool {
 var lists = sync.OnceValue(func() map[string]string {
 	all := map[string]string{}
 	for entry := range strings.SplitSeq(wordsText, ";\n") {
-		for strings.HasPrefix(entry, "#") || strings.HasPrefix(entry, "\n") {
-			_, entry, _ = strings.Cut(entry, "\n")
+		if colon := strings.LastIndexByte(entry, ':'); colon >= 0 {
+			all[entry[strings.LastIndexByte(entry[:colon], '\n')+1:colon]] = entry[colon+1:]
 		}
-		name, words, _ := strings.Cut(entry, ":")
-		all[name] = words
 	}
 	return all
 })
