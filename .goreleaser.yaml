@@ -1,4 +1,4 @@
-# Every time, owner and mode is fixed, so that one commit and one version of Go give the same bytes anywhere.
+# Every time, owner and mode is fixed, so that one commit and the same tools give the same bytes.
 version: 2
 project_name: caveat
 

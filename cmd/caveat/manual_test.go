@@ -47,11 +47,7 @@ func TestManual(t *testing.T) {
 
 	plain := strings.NewReplacer(`\fB`, "", `\fP`, "", `\fR`, "", `\&`, "", `\-`, "-", `\\`, `\`)
 	for name, text := range help {
-		roff, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		page := plain.Replace(string(roff))
+		page := plain.Replace(layOutOptions(t, filepath.Join(dir, name)))
 		for word := range strings.FieldsSeq(text) {
 			if !strings.Contains(page, word) {
 				t.Errorf("%s has lost %q", name, word)
@@ -71,6 +67,7 @@ func visit(cmd *cobra.Command, do func(*cobra.Command)) {
 
 var (
 	markup   = regexp.MustCompile("[\\\\`*_<>\\[\\]]")
+	option   = regexp.MustCompile(`(?m)^(?:\.PP\n)?(\\fB-.*?)(?:\[=false\])?\n\t`)
 	indented = regexp.MustCompile(`(?m)(^[ \t].*\n?)+`)
 )
 
@@ -85,4 +82,17 @@ func markdown(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// layOutOptions rewrites a page so that each flag has its meaning beneath it, and returns the page.
+func layOutOptions(t *testing.T, path string) string {
+	roff, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	roff = option.ReplaceAll(roff, []byte(".TP\n$1\n"))
+	if err := os.WriteFile(path, roff, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return string(roff)
 }
