@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -60,8 +61,10 @@ func (a *app) graphCommand() *cobra.Command {
 }
 
 func (a *app) askGraph(ctx context.Context, server string, q graph.Question) (*graph.Graph, error) {
-	if server != "" {
-		return graph.AskServer(ctx, server, os.Getenv("CAVEAT_TOKEN"), q)
+	if token := strings.TrimSpace(os.Getenv("CAVEAT_TOKEN")); server != "" && token == "" {
+		return nil, errors.New("--url needs a token in CAVEAT_TOKEN; an administrator makes one with `caveat admin add NAME --kind read`")
+	} else if server != "" {
+		return graph.AskServer(ctx, server, token, q)
 	}
 	gate, err := a.open()
 	if err != nil {

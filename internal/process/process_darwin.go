@@ -30,3 +30,6 @@ func arguments(id int) []string {
 	all := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
 	return all[:min(len(all), int(binary.NativeEndian.Uint32(raw)))]
 }
+
+// Seclude keeps the user's other processes from attaching to this one.
+func Seclude() error { return unix.PtraceDenyAttach() }

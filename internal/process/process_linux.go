@@ -4,6 +4,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 func find(id int) (Process, bool) {
@@ -27,3 +29,6 @@ func read(id int, file string) string {
 	content, _ := os.ReadFile("/proc/" + strconv.Itoa(id) + "/" + file)
 	return string(content)
 }
+
+// Seclude keeps the user's other processes from reading this one's memory and environment, or attaching to it.
+func Seclude() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }

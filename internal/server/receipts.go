@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/caveat-gate/caveat/internal/server/archive"
 	"github.com/caveat-gate/caveat/receipt"
@@ -20,6 +21,9 @@ func (c *call) search() (archive.Query, error) {
 	}
 	if !slices.Contains([]string{"", "newest", "oldest"}, c.query.Get("order")) {
 		return q, fail(http.StatusBadRequest, "order must be newest or oldest")
+	}
+	if strings.TrimSpace(q.Text) != "" && !q.HasWords() {
+		return q, fail(http.StatusBadRequest, "a search is for whole words, so it needs a letter or a digit")
 	}
 	var errs [3]error
 	q.Paging, errs[0] = c.paging()

@@ -187,7 +187,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 
 func TestBadRequestsAndLimits(t *testing.T) {
 	s := newSite(t, Config{})
-	for _, query := range []string{"limit=0", "limit=501", "cursor=-1", "since=yesterday", "order=up", "sesion=x", "kind=a&kind=b", "q=%zz"} {
+	for _, query := range []string{"limit=0", "limit=501", "cursor=-1", "since=yesterday", "order=up", "sesion=x", "kind=a&kind=b", "q=%zz", "q=%7C"} {
 		s.expect(400, "GET", "/receipts?"+query, "")
 	}
 	s.expect(200, "GET", "/receipts?cursor=4000000000000000000&order=oldest&since=2027-01-01", "")

@@ -58,6 +58,9 @@ func words(text string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
+// HasWords reports whether the text selects anything. One of punctuation alone would match every receipt.
+func (q *Query) HasWords() bool { return len(slices.Collect(words(q.Text))) > 0 }
+
 // Terms returns what a receipt must have to match. It is never empty.
 func (q *Query) Terms() []Term {
 	var terms []Term

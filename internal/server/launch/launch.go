@@ -18,6 +18,7 @@ import (
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/internal/listen"
+	"github.com/caveat-gate/caveat/internal/process"
 	"github.com/caveat-gate/caveat/internal/server"
 	"github.com/caveat-gate/caveat/internal/server/archive"
 	"github.com/caveat-gate/caveat/internal/server/archive/local"
@@ -40,6 +41,10 @@ type Settings struct {
 
 // Serve runs a server until ctx ends.
 func Serve(ctx context.Context, settings Settings, in, out *os.File, log io.Writer) error {
+	// Its memory has the sign-in link, and an agent runs as the same user.
+	if err := process.Seclude(); err != nil {
+		return fmt.Errorf("closing the server's memory to other processes: %w", err)
+	}
 	webhook, err := server.NewWebhook(settings.WebhookURL, settings.WebhookSecret)
 	if err != nil {
 		return err

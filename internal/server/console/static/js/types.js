@@ -93,6 +93,7 @@
  * @property {number} receipts
  * @property {number} [behind]
  * @property {string} [countersigned]
+ * @property {number} [attested]
  * @property {string} [fault]
  * @property {number} [policy_version]
  * @property {string} [seen]

@@ -10,11 +10,14 @@ import { code, empty, facts, folded, heading, linkButton } from "../parts/layout
 import { pagedTable, rowLink } from "../parts/list.js";
 
 /** @param {Machine} machine */
-const about = ({ name, fault, key, checkpoint, countersigned }) => [
+const about = ({ name, fault, key, checkpoint, countersigned, attested }) => [
   rowLink(toReceipts({ machine: name }), name),
-  name === "@server" && h("p", { class: "muted" }, "The server's own log, of answers, policies and events judged through the API."),
+  name === "@server" && h("p", { class: "muted" }, "The server's own log, of answers, policies, attestations and incidents."),
   fault && h("p", { class: "quiet block" }, sentence(fault), " Run ", code("caveat verify"), " there."),
-  folded("Key and checkpoint", () => facts([["Key", code(key)], ["Checkpoint", code(checkpoint)], ["Countersignature", countersigned && code(countersigned)]])),
+  folded("Key and checkpoint", () => facts([
+    ["Key", code(key)], ["Checkpoint", code(checkpoint)], ["Countersignature", countersigned && code(countersigned)],
+    ["Receipts witnessed outside", attested ? number(attested) : undefined],
+  ])),
 ];
 
 /** @param {Machine} machine */

@@ -6,6 +6,8 @@ import { capital, count, words } from "../format.js";
 export const incidentClasses = new Map([
   ["approval_mismatch", ["What ran is not what the gate let through", "Read the call, and look for another hook that rewrites calls."]],
   ["fingerprint_collision", ["Two different acts shared a fingerprint", "Their leases are void. Run caveat verify on that machine."]],
+  ["log_rewritten", ["A machine's log contradicts the server's copy", "It is granted nothing more. Run caveat verify there, then revoke it and enrol it with a new token."]],
+  ["policy_rollback", ["A machine lost its policy, or went back to an older one", "It has been sent the current one. Find out what changed its enrolment."]],
   ["receipts_lost", ["Receipts are missing from the end of the log", "The gate is in quarantine. Run caveat verify on that machine."]],
   ["receipt_gap", ["An act has no receipt", "Check that the machine's disk has room, with caveat doctor."]],
   ["adapter_degradation", ["A runtime's events changed shape", "Run caveat doctor on that machine, and update caveat."]],
