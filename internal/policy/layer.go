@@ -174,6 +174,10 @@ func (l *Layer) compile(valid func() bool) {
 			l.faults = append(l.faults, err)
 		}
 	}
+	if l.enrolment != nil && l.Settings.Profile == "" {
+		// Leaving a line out must not hand the profile's rules to every user's permits.
+		l.Settings.Profile = config.Developer
+	}
 	if l.unreadable != nil {
 		l.faults = append(l.faults, l.unreadable)
 	}

@@ -115,7 +115,6 @@ func (s *Store) setUp(t *txn) error {
 	if added, err := t.addMachine(ServerLog, s.keys.Public(), 0, true); err != nil || !added {
 		return err
 	}
-	// Naming the profile makes its rules the organisation's, so that no user's permit lifts them.
 	_, err = t.issue(map[string]string{"config.toml": "profile = \"developer\"\n"})
 	return err
 }
