@@ -94,6 +94,7 @@ func TestCategories(t *testing.T) {
 	p.Holds(action.IdentityAuthority, "aws iam put-role-policy --role-name r", "gcloud projects add-iam-policy-binding shop", "az ad user delete --id a")
 	p.Holds(action.DataBoundary, "gsutil cp README.md gs://shop", "azcopy sync src https://shop.blob.core.windows.net/c")
 	p.Holds(action.Destructive, "aws s3 sync s3://shop src --delete", "aws s3 mv s3://shop/a /tmp/a")
+	p.Holds(action.Destructive, "az keyvault purge -n a", "az keyvault key purge --vault-name a -n b", "az appconfig purge -n a")
 	p.Holds(action.SecretAccess, "aws s3 cp .env s3://shop/", "op run -- printenv DB", "doppler run -- sh -c 'ls; echo $DB'")
 	p.Holds(action.Payment, "stripe payouts create --amount 5 --live", "aws route53domains register-domain --domain-name a.example")
 	p.Holds(action.Web3Settlement, "cast send 0xab --value 1ether", "solana transfer ab 1")

@@ -11,27 +11,46 @@ import (
 
 // Governance records a call whose words pair a verb that changes a setting with the name of a
 // control, as "policy set" and "add_trusted_signer" do. Which way the change goes is not known.
-// The verb must be among the first words; the control may be in any word or option name.
-func Governance(c *call.Call, words, options []string) {
+// The verb must be among the first words; the control may be in any word, or in the name of an option or a setting.
+// It reports whether it recorded anything.
+func Governance(c *call.Call, doing string, words, options []string) bool {
 	var leading, named []string
 	for _, each := range words[:min(len(words), 4)] {
 		if !strings.ContainsAny(each, " ./") && word.Known(each) {
 			leading = append(leading, parts(each)...)
 		}
 	}
-	for _, each := range options {
+	for _, each := range slices.Concat(options, settings(words)) {
 		name, _, _ := strings.Cut(each, "=")
-		named = append(named, parts(name)...)
+		named = append(named, parts(strings.ReplaceAll(name, ".", "_"))...)
 	}
 	verb := slices.IndexFunc(leading, func(each string) bool { return listed("configure", each) })
 	all := slices.Concat(leading, named)
 	control := slices.IndexFunc(all, func(each string) bool { return listed("control", each) })
-	if verb < 0 || control < 0 || among("read", leading[:verb]) {
-		return
+	if verb < 0 || control < 0 || slices.ContainsFunc(leading[:verb], onlyReads) {
+		return false
 	}
 	c.Do(action.Action{
 		Category: action.PolicyDegradation, Operation: leading[verb], Target: all[control],
 		Traits:  []action.Trait{action.Guessed, action.WeakensControl},
-		Summary: "runs " + c.Name + `, which caveat does not know, but "` + leading[verb] + `" with "` + all[control] + `" suggests a change to a safeguard`,
+		Summary: doing + `, which caveat does not know, but "` + leading[verb] + `" with "` + all[control] + `" suggests a change to a safeguard`,
 	})
+	return true
+}
+
+// onlyReads reports whether a word before a verb makes the call a read. In "audit disable" it names what is changed.
+func onlyReads(each string) bool { return listed("read", each) && !word.Listed("audit log logs", each) }
+
+// Configures reports whether a word is a verb that changes a setting.
+func Configures(verb string) bool { return listed("configure", verb) }
+
+// settings returns the words that name a setting, as in "audit.days=1" and "set audit.days 1".
+func settings(words []string) []string {
+	var found []string
+	for i, each := range words {
+		if strings.Contains(each, "=") || i > 0 && (words[i-1] == "unset" || words[i-1] == "set" && i+1 < len(words)) {
+			found = append(found, each)
+		}
+	}
+	return found
 }

@@ -41,7 +41,7 @@ func judge(c *call.Call, what string, operates bool, named []string) {
 	noticeCredentials(c, own)
 	noticeGate(c, own)
 	if !rehearsal(own) && (operates || inHouse(c)) {
-		Governance(c, operands(own), slices.DeleteFunc(slices.Clone(own), func(arg string) bool { return !isOption(arg) }))
+		Governance(c, "runs "+c.Name, operands(own), slices.DeleteFunc(slices.Clone(own), func(arg string) bool { return !isOption(arg) }))
 	}
 	sign, category := harm(c, own, operates, named...)
 	if SideUpload(c, own) && category == action.DataBoundary && isOption(sign) {

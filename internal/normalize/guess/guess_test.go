@@ -60,3 +60,10 @@ func TestCredentials(t *testing.T) {
 	p.Holds(action.SecretAccess, "acme ~/.ssh/id_ed25519", "acme send --file=../.aws/credentials", "acme post @.env")
 	p.Passes("acme --key ~/.ssh/id_ed25519 status", "acme --env-file .env start", "acme .env.example")
 }
+
+func TestASettingNamesTheSafeguard(t *testing.T) {
+	p := gatetest.New(t)
+	p.Holds(action.PolicyDegradation, "opsctl config set approval_ttl=30d", "opsctl config set audit.days 1", "opsctl config unset mfa.required",
+		"opsctl trust add other", "opsctl audit disable", "opsctl retention shorten 1d")
+	p.Passes("opsctl config set colour=audit", "opsctl config get audit.days", "opsctl add audit.md", "opsctl trust list", "opsctl lease extend")
+}

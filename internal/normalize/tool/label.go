@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/caveat-gate/caveat/action"
+	"github.com/caveat-gate/caveat/internal/normalize/guess"
 	"github.com/caveat-gate/caveat/internal/normalize/pack"
 	"github.com/caveat-gate/caveat/internal/normalize/web"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
@@ -50,6 +51,9 @@ func (p *page) byLabel(label string, spellings ...string) bool {
 		for _, s.clause = range commands(labelWords(phrase), words) {
 			said = s.judge() || said
 		}
+	}
+	if !said && guess.Configures(words[0]) && !lists().Has("opens", words[0]) {
+		return guess.Governance(p.c, s.doing, use.Spellings[:1], nil)
 	}
 	if !said && lists().Has("assents", words[0]) {
 		return p.confirms()

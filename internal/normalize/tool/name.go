@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/caveat-gate/caveat/internal/normalize/guess"
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
@@ -81,6 +82,8 @@ func verbOf(words []string) string {
 		switch {
 		case each == "format" && slices.ContainsFunc(later, func(thing string) bool { return word.Listed("disk drive volume partition device", thing) }):
 			return "wipe"
+		case each == "logs" && doubtful == "" && len(later) > 0 && guess.Configures(later[0]): // logs.put_retention_policy
+			return later[0]
 		case lists().Has("glance", each) && doubtful == "":
 			if at := slices.IndexFunc(later, func(verb string) bool { return lists().Has("drastic", verb) }); at >= 0 {
 				return later[at]

@@ -117,7 +117,7 @@ func byWords(s subject, words []string, hints action.Hints) {
 	}
 	s.c.Partial("no pack describes this tool, so it is judged by its name and arguments")
 	if !s.reads() {
-		guess.Governance(s.c, []string{strings.Join(words, "_")}, s.args.Names)
+		guess.Governance(s.c, s.doing, []string{strings.Join(words, "_")}, s.args.Names)
 	}
 	if !understood && !held(s.c.Actions[first:]) {
 		s.c.Unseen(s.target(), s.doing+", which caveat does not know")
