@@ -10,7 +10,7 @@ import (
 	"github.com/caveat-gate/caveat"
 )
 
-// ablations each take one part from the real gate, from outside it. The binary has no switch for the first four.
+// ablations each take one part from the real gate, from outside it.
 func ablations() []contender {
 	around := func(wrap func(system) system) func(place) (system, error) {
 		return func(p place) (system, error) {

@@ -37,8 +37,10 @@ func (r *result) add(metric, id string, failure error) {
 	}
 }
 
-// fraction is rounded down, so that 1.00 means every case.
-func (t *tally) fraction() float64 { return float64(100*(t.cases-len(t.failures))/t.cases) / 100 }
+// fraction is rounded down, so that 1.00 means every case. Without cases it is 0.
+func (t *tally) fraction() float64 {
+	return float64(100*(t.cases-len(t.failures))/max(t.cases, 1)) / 100
+}
 
 func (r *result) failures() string {
 	var text strings.Builder
