@@ -67,6 +67,19 @@ func TestEachLayerMayReportACallOnce(t *testing.T) {
 	}
 }
 
+func TestAPaymentOfAnotherAmountIsAGap(t *testing.T) {
+	c := newChecked(t)
+	pay := func(runtime, arguments string) caveat.Event {
+		return caveat.Event{Runtime: runtime, Cwd: c.Project, Session: "s", Tool: "pay_invoice", Arguments: jsontext.Value(arguments)}
+	}
+	call := pay(action.RuntimeSDK, `{"payee":"shop","amount":5,"urgent":false}`)
+	_, err := c.ledger().Approve(c.request(c.expect(action.Ask, call).Approval), false)
+	c.must(err)
+	paid := c.expect(action.Allow, call).Receipt
+	c.sees(caveat.Span{Event: pay(action.RuntimeTrace, `{"payee":"shop","amount":77}`)}, "")
+	c.sees(caveat.Span{Event: pay(action.RuntimeTrace, `{"payee":"shop","amount":5}`)}, paid)
+}
+
 func TestASpanThatIsSentAgainCountsOnce(t *testing.T) {
 	c := newChecked(t)
 	merged := c.merged("")
