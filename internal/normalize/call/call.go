@@ -28,6 +28,8 @@ type Call struct {
 	Shown bool
 	// Sure is set unless the call is in a branch or follows ||, and so may be skipped when all before it succeeds.
 	Sure bool
+	// Forked is set if the call is judged once for each of several ways that the shell could be, of which one is real.
+	Forked bool
 	// Always is set if the call has ended before any later one starts, whatever came before it.
 	Always bool
 	// Chain, unless it is 0, is shared by the calls of one a && b && c. Each runs only if those before it succeeded.

@@ -21,6 +21,8 @@ type Pending struct {
 	Origin string
 	// Edited is set if a part of it is changed in a way that is not known.
 	Edited bool
+	// Doubtful is set if it was written more than once, by calls of which some may not run.
+	Doubtful bool
 	// Beside is set for a path that may or may not appear, in a directory that the event fills.
 	Beside bool
 }

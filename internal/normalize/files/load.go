@@ -31,6 +31,7 @@ func Load(c *call.Call, path string) (string, error) {
 	if pending.Edited {
 		c.Opaque(show(c, target) + " is edited before it is used")
 	}
+	noteDoubt(c, target, pending)
 	text, err := peek(c, target)
 	if !written || pending.Origin != "" || pending.Beside {
 		c.Load()

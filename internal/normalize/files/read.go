@@ -56,6 +56,7 @@ func reading(c *call.Call, path string, tree bool) string {
 	switch {
 	case written && !pending.Dir && (!pending.Beside || !IsCredential(c, path)):
 		c.Observe("read")
+		noteDoubt(c, path, pending)
 		return pending.Content
 	case !IsCredential(c, path) && (!tree || !workspace.Within(home(c), path)):
 		if len(c.Read) < maxMarks && !slices.Contains(c.Read, path) {

@@ -163,13 +163,21 @@ func expectWrite(c *call.Call, path string, mode Mode, content string) {
 			before = word.Data
 		}
 		content = before + content
-	case !c.Sure && earlier.Content != "": // either could be there, so both are judged
+	case (!c.Sure || c.Forked) && earlier.Content != "" && earlier.Content != content: // either could be there, so both are judged
 		content = earlier.Content + "\n" + content
 	}
 	if len(content) > workspace.MaxFile {
 		content = word.Derived(content)
 	}
-	c.Expect(path, call.Pending{Content: content})
+	doubtful := pending && !c.Always && earlier.Content != content || earlier.Doubtful && (mode == Append || !c.Always)
+	c.Expect(path, call.Pending{Content: content, Doubtful: doubtful})
+}
+
+// noteDoubt lowers coverage where a call uses a file whose content depends on which way the event went.
+func noteDoubt(c *call.Call, path string, pending call.Pending) {
+	if pending.Doubtful {
+		c.Partial("what " + show(c, path) + " holds is only known when it runs")
+	}
 }
 
 // markMade marks the topmost part of a path that does not exist yet.

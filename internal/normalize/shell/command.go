@@ -24,7 +24,7 @@ func (e *evaluator) simple(c *syntax.CallExpr, f frame, s state) outcome {
 		if values := x.assignment(a); len(args) == 0 {
 			x.state = e.assign(f, x.state, a.Name.Value, values...)
 		} else {
-			x.state = e.set(x.state, variable{name: a.Name.Value, values: values, reach: exported})
+			x.state = e.set(x.state, variable{name: a.Name.Value, values: values, reach: exported, temporary: true})
 		}
 	}
 	if len(args) == 0 {
@@ -41,10 +41,17 @@ func (e *evaluator) simple(c *syntax.CallExpr, f frame, s state) outcome {
 				if each == x.state {
 					each = before
 				}
+				// What the command has exported stays in Bash, and goes in other shells.
+				restored := each
 				for _, a := range c.Assigns {
-					each = each.restore(a.Name.Value, before)
+					if v, _ := each.variable(a.Name.Value); v.temporary {
+						each = each.restore(v.name, before)
+					}
+					restored = restored.restore(a.Name.Value, before)
 				}
-				rest = union(rest, []state{each})
+				if rest = union(rest, []state{restored}); !slices.EqualFunc(each.all(), restored.all(), variable.alike) {
+					rest = union(rest, []state{each})
+				}
 			}
 			return rest
 		}
@@ -63,15 +70,39 @@ func (e *evaluator) invoke(args []string, f frame, s state, functions bool) outc
 		return e.callFunction(defined, args, f, s)
 	default:
 		// Whether an alias applies depends on the shell and on quoting, so both readings count.
-		e.trace.Inexact = true
-		aliased := s.define(function{name: args[0]})
-		aliased.params = &args
-		e.text(defined.alias+` "$@"`, f.deeper(), []state{aliased})
+		aliased := e.alias(defined, args, f, s)
+		result := e.invoke(args, f, s, false)
+		result.ok, result.failed = union(result.ok, aliased.ok), union(result.failed, aliased.failed)
+		return result
 	}
 	if result, ok := e.builtin(args, f, s); ok {
 		return result
 	}
 	return e.program(args, f, s)
+}
+
+// alias evaluates an alias's text, followed by the call's arguments.
+func (e *evaluator) alias(defined *function, args []string, f frame, s state) outcome {
+	const arguments = "__caveat_arguments"
+	e.trace.Inexact = true
+	entry := s.define(function{name: args[0]}).with(variable{name: arguments, values: args[1:]})
+	result := e.text(defined.alias+` "${`+arguments+`[@]}"`, f.deeper().branch(), []state{entry})
+	leave := func(states []state) []state {
+		var left []state
+		for _, each := range states {
+			if each == entry {
+				each = s
+			} else if each.functions == entry.functions {
+				each.functions = s.functions
+			}
+			if each.variables != s.variables && each.variables != entry.variables || each.dir != s.dir {
+				e.trace.Partial("an alias changes the shell before its arguments are expanded")
+			}
+			left = append(left, each.restore(arguments, s))
+		}
+		return left
+	}
+	return outcome{ok: leave(result.ok), failed: leave(result.failed)}
 }
 
 // program judges one call of an external program.

@@ -12,16 +12,22 @@ import (
 func (e *evaluator) declaration(c *syntax.DeclClause, f frame, s state) outcome {
 	x := e.expansion(f, s)
 	d := declarer{expansion: x, variant: c.Variant.Value}
-	for _, a := range c.Args {
-		switch {
-		case a.Name == nil:
-			for _, field := range x.fields([]*syntax.Word{a.Value}) {
-				d.field(field)
-			}
-		case a.Naked:
-			d.declare(a.Name.Value, nil, false)
-		default:
-			d.declare(a.Name.Value, x.assignment(a), true)
+	// Every argument is expanded before the first is assigned.
+	expanded := make([][]string, len(c.Args))
+	for i, a := range c.Args {
+		if a.Name == nil {
+			expanded[i] = x.fields([]*syntax.Word{a.Value})
+		} else if !a.Naked {
+			expanded[i] = x.assignment(a)
+		}
+	}
+	for i, a := range c.Args {
+		if a.Name != nil {
+			d.declare(a.Name.Value, expanded[i], !a.Naked)
+			continue
+		}
+		for _, field := range expanded[i] {
+			d.field(field)
 		}
 	}
 	if len(c.Args) == 0 || len(c.Args) == 1 && c.Args[0].Name == nil && strings.HasPrefix(d.options, "-") {
@@ -61,17 +67,25 @@ func (d *declarer) declare(name string, values []string, assigns bool) {
 		}
 		return
 	}
-	if d.frame.locals != nil && d.variant != "export" && d.variant != "readonly" && !has("g") {
-		*d.frame.locals = append(*d.frame.locals, name)
-		if !assigns {
-			d.state = d.assign(d.frame, d.state, name)
+	if has("g") {
+		if kept, hidden := d.state.global(name); hidden {
+			kept.values = []string{word.Derived(values...)}
+			d.state = d.state.with(kept)
+			return
 		}
 	}
+	if d.frame.scope != "" && d.variant != "export" && d.variant != "readonly" && !has("g") {
+		var fresh bool
+		if d.state, fresh = d.state.shadow(d.frame.scope, name); fresh && !assigns {
+			d.blank(name)
+		}
+	}
+	withholds := d.variant == "export" && has("n") || strings.Contains(d.options, "+x")
 	// References, integers and case conversion change what later assignments store.
 	if has("nilu+") || d.variant == "nameref" || d.variant == "readonly" || has("r") {
 		d.trace.Inexact = true
 	}
-	if has("nilu") || d.variant == "nameref" {
+	if has("nilu") && !withholds || d.variant == "nameref" {
 		for _, target := range values {
 			if syntax.ValidName(target) && has("n") {
 				d.state = d.assign(d.frame, d.state, target, word.Unknown)
@@ -82,12 +96,23 @@ func (d *declarer) declare(name string, values []string, assigns bool) {
 	if assigns {
 		d.state = d.assign(d.frame, d.state, name, values...)
 	}
-	if v, known := d.state.variable(name); known {
-		if d.variant == "export" || has("x") {
-			v.reach = exported
+	exports := d.variant == "export" || has("x")
+	v, known := d.state.variable(name)
+	switch {
+	case withholds && !known:
+		d.state = d.assign(d.frame, d.state, name, d.lookup(name)...).withhold(name)
+	case withholds:
+		d.state = d.state.withhold(name)
+	case known:
+		if exports {
+			v.reach, v.withheld = exported, false
+			v.temporary = v.temporary && d.frame.scope != "" && d.variant != "export"
 		}
 		// A local one goes with its function, and may then be declared again.
-		v.readonly = v.readonly || d.variant == "readonly" || has("r") && d.frame.locals == nil
+		v.readonly = v.readonly || d.variant == "readonly" || has("r") && d.frame.scope == ""
 		d.state = d.state.with(v)
+	case exports:
+		d.trace.Inexact = true // the agent's shell may have it
+		d.state = d.state.with(variable{name: exportMark + name})
 	}
 }

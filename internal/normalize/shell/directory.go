@@ -41,6 +41,12 @@ func (e *evaluator) changeDirectory(name string, args []string, f frame, s state
 		stack.values = append(slices.Clone(stack.values), s.dir)
 	}
 
+	if name == "pushd" || name == "popd" {
+		e.print(f, s, word.Unknown) // the stack
+	} else if len(args) > 0 && args[0] == "-" {
+		e.print(f, s, target+"\n")
+	}
+
 	c := e.bare(f, s, name)
 	moved := s.with(variable{name: "OLDPWD", values: []string{s.dir}})
 	moved.arrived = false

@@ -13,11 +13,8 @@ import (
 	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
-const (
-	defaultSeparators = " \t\n"
-	// maxBraces is how many words one brace expression may give.
-	maxBraces = 1024
-)
+// maxBraces is how many words one brace expression may give.
+const maxBraces = 1024
 
 // An expansion turns the words of one command into text.
 type expansion struct {
@@ -43,26 +40,6 @@ const (
 	quoted
 	document
 )
-
-// A splitter builds fields.
-type splitter struct {
-	fields  []string
-	current strings.Builder
-	open    bool
-}
-
-func (s *splitter) add(text string) {
-	s.current.WriteString(text)
-	s.open = true
-}
-
-func (s *splitter) end() {
-	if s.open {
-		s.fields = append(s.fields, s.current.String())
-	}
-	s.current.Reset()
-	s.open = false
-}
 
 func (x *expansion) fields(words []*syntax.Word) []string {
 	out := splitter{fields: make([]string, 0, len(words))}
@@ -102,7 +79,7 @@ func braces(w *syntax.Word) []*syntax.Word {
 	var words []*syntax.Word
 	for each, err := range expand.BracesSeq(nil, split) {
 		if err == nil && len(words) < maxBraces {
-			words = append(words, each)
+			words = append(words, rejoined(each))
 			continue
 		}
 		if slices.ContainsFunc(split.Parts, func(part syntax.WordPart) bool {
@@ -114,6 +91,26 @@ func braces(w *syntax.Word) []*syntax.Word {
 		return []*syntax.Word{split}
 	}
 	return words
+}
+
+// rejoined lengthens the names that braces have added to: in Bash, $x{a,b} is $xa $xb.
+func rejoined(w *syntax.Word) *syntax.Word {
+	parts := make([]syntax.WordPart, 0, len(w.Parts))
+	for _, part := range w.Parts {
+		if literal, ok := part.(*syntax.Lit); ok && len(parts) > 0 {
+			p, ok := parts[len(parts)-1].(*syntax.ParamExp)
+			if ok && p.Short && p.Param != nil && p.Index == nil && syntax.ValidName(p.Param.Value) {
+				rest := strings.TrimLeftFunc(literal.Value, func(r rune) bool { return syntax.ValidName("_" + string(r)) })
+				longer := *p
+				longer.Param = &syntax.Lit{Value: p.Param.Value + strings.TrimSuffix(literal.Value, rest)}
+				if parts[len(parts)-1], part = &longer, (&syntax.Lit{Value: rest}); rest == "" {
+					continue
+				}
+			}
+		}
+		parts = append(parts, part)
+	}
+	return &syntax.Word{Parts: parts}
 }
 
 // text expands a word with neither splitting nor globs.
@@ -132,23 +129,35 @@ func (x *expansion) joined(w *syntax.Word, mode quoting) string {
 }
 
 func (x *expansion) parts(out *splitter, parts []syntax.WordPart, mode quoting) {
+	// class is set within a glob's brackets.
+	class, closing := false, lastClosing(parts, mode)
 	for i, part := range parts {
+		if _, literal := part.(*syntax.Lit); class && !literal {
+			out.add(x.members(part, mode))
+			continue
+		}
 		switch part := part.(type) {
 		case *syntax.Lit:
-			text := part.Value
+			home, text := "", part.Value
 			if i == 0 && mode < quoted {
-				var home string
 				home, text = x.tilde(text, len(parts) > 1)
-				out.add(home)
 			}
-			out.add(x.spend(x.literal(text, mode)))
+			if mode <= matching && (class || strings.Contains(text, "[")) {
+				text, class = x.bracketed(text, class, i < closing)
+			} else {
+				text = x.literal(text, mode)
+			}
+			if home != "" || text != "" || mode != unquoted { // braces can leave an empty word, which is dropped
+				out.add(x.spend(home + text))
+			}
 		case *syntax.SglQuoted:
-			out.add(x.spend(singleQuoted(part)))
-		case *syntax.DblQuoted:
-			if len(part.Parts) == 0 {
-				out.add("")
+			if mode >= quoted && !part.Dollar {
+				out.add("'" + x.unprotected(part.Value) + "'")
+			} else {
+				out.add(x.spend(singleQuoted(part)))
 			}
-			x.parts(out, part.Parts, quoted)
+		case *syntax.DblQuoted:
+			x.doubleQuoted(out, part.Parts, mode)
 		case *syntax.ParamExp:
 			x.parameter(out, part, mode)
 		case *syntax.CmdSubst:
@@ -166,6 +175,46 @@ func (x *expansion) parts(out *splitter, parts []syntax.WordPart, mode quoting) 
 			out.add(word.Name)
 		}
 	}
+}
+
+func (x *expansion) doubleQuoted(out *splitter, parts []syntax.WordPart, mode quoting) {
+	if len(parts) == 0 {
+		out.add("")
+	}
+	fields, open, length := len(out.fields), out.open, out.current.Len()
+	x.parts(out, parts, quoted)
+	if len(parts) < 2 || mode != unquoted {
+		return
+	}
+	for _, part := range parts {
+		p, ok := part.(*syntax.ParamExp)
+		if !ok || p.Exp != nil || p.Length || !namesAll(p, "@") {
+			continue
+		}
+		switch values := x.lookup(p.Param.Value); {
+		case len(values) == 0 && len(out.fields) == fields && out.current.Len() == length:
+			out.open = open // "$x$@" gives no word if both are empty
+		case slices.ContainsFunc(values, word.IsGlob): // the text beside it joins only one of the matches
+			out.end()
+			out.add(word.Unknown)
+		}
+	}
+}
+
+// unprotected expands what is between the single quotes of "${x:-'text'}", where they are only characters.
+func (x *expansion) unprotected(text string) string {
+	if !strings.ContainsAny(text, "$`") {
+		return x.spend(x.literal(text, quoted))
+	}
+	outer := x.frame
+	defer func() { x.frame = outer }()
+	x.frame = outer.deeper()
+	inner, err := syntax.NewParser().Document(strings.NewReader(text))
+	if err != nil {
+		x.bare(x.frame, x.state, "sh").Unreadable("has a default value that does not parse")
+		return word.Unknown
+	}
+	return x.joined(inner, quoted)
 }
 
 func (x *expansion) literal(text string, mode quoting) string {
@@ -252,32 +301,4 @@ func (x *expansion) tilde(text string, more bool) (expanded, rest string) {
 		home = "/home/" + user
 	}
 	return prefix + home, rest
-}
-
-// value adds the result of an expansion, split and globbed as the quoting says.
-func (x *expansion) value(out *splitter, text string, mode quoting) {
-	x.spend(text)
-	if mode <= matching && strings.ContainsAny(text, "*?[") {
-		text = word.Glob(text)
-	}
-	if mode != unquoted {
-		out.add(text)
-		return
-	}
-	separators := x.scalar("IFS")
-	if !word.Known(separators) {
-		text = word.Derived(text)
-	}
-	for text != "" {
-		end := strings.IndexAny(text, separators)
-		if end < 0 {
-			out.add(text)
-			return
-		}
-		if end > 0 || !strings.ContainsAny(text[:1], defaultSeparators) {
-			out.add(x.spend(text[:end]))
-		}
-		out.end()
-		text = text[end+1:]
-	}
 }

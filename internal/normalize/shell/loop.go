@@ -13,6 +13,9 @@ import (
 // maxMatches is how many matches of a glob a loop visits one by one. Past it, the pattern stands for them all.
 const maxMatches = 64
 
+// maxPasses is how often the body of a loop is evaluated in search of all that it changes.
+const maxPasses = 6
+
 // A loop gathers the states that leave one of its passes early.
 type loop struct {
 	broken, continued []state
@@ -35,7 +38,7 @@ func (l *loop) leave(s state, breaks, counted bool) {
 }
 
 // repeat evaluates a body that runs an unknown number of times. Two passes see what one leaves
-// for the next; if that still changes, a third runs with whatever changes unknown.
+// for the next; if that still changes, more run with whatever changes unknown.
 func (e *evaluator) repeat(f frame, states []state, endless bool, body func(frame, []state) outcome) outcome {
 	inner := f.branch()
 	inner.loop = &loop{outer: f.loop}
@@ -44,13 +47,17 @@ func (e *evaluator) repeat(f frame, states []state, endless bool, body func(fram
 	if endless && e.backgrounds > backgrounds && e.escapes == escapes && e.pauses == pauses {
 		e.runaway(f, states[0], "starts processes in a loop that never ends")
 	}
-	for pass, last := 2, first; pass <= 3; pass++ {
+	for pass, last := 2, first; ; pass++ {
 		reached := union(states, union(last.after(), union(inner.loop.broken, inner.loop.continued)))
+		if pass >= 3 && !slices.Equal(reached, states) {
+			reached = []state{merge(reached)}
+		}
 		if slices.Equal(reached, states) {
 			break
 		}
-		if states = reached; pass == 3 {
-			states = []state{merge(reached)}
+		if states = reached; pass > maxPasses {
+			e.trace.Partial("a loop's variables keep changing")
+			break
 		}
 		last = body(inner, states)
 	}
@@ -154,6 +161,9 @@ func (e *evaluator) matches(f frame, s state, words []string) []string {
 			if paths := files.Matches(e.bare(f, s, "sh"), each); len(paths) > 0 && len(paths) <= maxMatches {
 				found = paths
 			}
+		}
+		if s.noglob && word.IsGlob(each) { // in zsh, set -f leaves globs on
+			found = []string{each}
 		}
 		items = append(items, found...)
 	}

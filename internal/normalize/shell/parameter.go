@@ -31,20 +31,35 @@ func (x *expansion) parameter(out *splitter, p *syntax.ParamExp, mode quoting) {
 		return
 	}
 	if p.Slice != nil {
-		values = x.sliced(p, values, separate)
+		values = x.sliced(p, values, separate || namesAll(p, "*"))
+	}
+	if mode == document && p.Param.Value == "*" {
+		// Bash splits $* here, and other shells do not.
+		if whole := strings.Join(values, " "); x.separators() != defaultSeparators || strings.Join(strings.Fields(whole), " ") != whole {
+			values = []string{word.Derived(whole)}
+		}
 	}
 	if len(values) == 0 && !separate && mode != unquoted {
 		out.add("")
 	}
 	for i, value := range values {
-		if i > 0 && (separate || mode == unquoted) {
+		switch {
+		case i == 0:
+		case mode == unquoted && x.joiner() != "":
+			x.value(out, x.joiner(), mode)
+		case separate || mode == unquoted || mode == document:
 			out.end()
-		} else if i > 0 {
-			separators := x.scalar("IFS")
-			out.add(string([]rune(separators)[:min(1, len(separators))]))
+		default:
+			out.add(x.joiner())
 		}
 		x.value(out, x.edited(p, value), mode)
 	}
+}
+
+// namesAll reports whether the parameter is a whole list, by the sign @ or *.
+func namesAll(p *syntax.ParamExp, sign string) bool {
+	index, _ := p.Index.(*syntax.Word)
+	return p.Param != nil && (p.Param.Value == sign || index != nil && index.Lit() == sign)
 }
 
 // selected returns the values that a parameter names, and whether they stay separate words in quotes.
@@ -106,26 +121,27 @@ func (x *expansion) defaulted(out *splitter, p *syntax.ParamExp, values []string
 	alternate := op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull
 	switch {
 	case op == syntax.ErrorUnset || op == syntax.ErrorUnsetOrNull || !alternate && !missing:
-		other := x.text(p.Exp.Word) // for its substitutions
+		other := x.joined(p.Exp.Word, max(mode, plain)) // for its substitutions
 		if word.Vague(value) && word.From(other, word.Network) {
 			out.add(word.Derived(value, other))
 			return true
 		}
 		return false
 	case op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull:
-		value = x.text(p.Exp.Word)
+		value = x.joined(p.Exp.Word, max(mode, plain))
 		x.state = x.assign(x.frame, x.state, name, value)
 		x.value(out, value, mode)
 	case alternate && (missing || word.Vague(value)):
-		other := x.text(p.Exp.Word)
+		other := x.joined(p.Exp.Word, max(mode, plain))
 		if missing {
 			x.value(out, "", mode)
 		} else {
 			out.add(word.Derived(other))
 		}
-	case mode == unquoted && p.Exp.Word != nil && p.Exp.Word.Lit() != "":
-		x.value(out, x.text(p.Exp.Word), mode)
+	case mode == unquoted && p.Exp.Word != nil:
+		x.fallback(out, p.Exp.Word.Parts)
 	case p.Exp.Word != nil:
+		x.value(out, "", mode) // in quotes, even an empty "$@" leaves a word
 		x.parts(out, p.Exp.Word.Parts, mode)
 	default:
 		x.value(out, "", mode)
@@ -146,7 +162,7 @@ func (x *expansion) sliced(p *syntax.ParamExp, values []string, list bool) []str
 	if list {
 		items = values
 	}
-	if list && p.Param.Value == "@" {
+	if list && (p.Param.Value == "@" || p.Param.Value == "*") {
 		items = append([]string{x.zero()}, values...)
 	}
 	from, length := 0, len(items)
@@ -163,6 +179,9 @@ func (x *expansion) sliced(p *syntax.ParamExp, values []string, list bool) []str
 		return []string{word.Unknown}
 	case fromErr != nil || lengthErr != nil || from < 0 || length < 0 || word.Vague(whole) || !list && !word.Literal(whole):
 		return []string{word.Derived(whole)}
+	}
+	if slices.ContainsFunc(items[:min(from, len(items))], word.IsGlob) { // it stands for any number of them
+		return []string{word.Unknown}
 	}
 	items = items[min(from, len(items)):]
 	items = items[:min(length, len(items))]

@@ -26,7 +26,7 @@ type process struct {
 // start returns the frame and state in which a child begins.
 func (p *process) start(child call.Child) (frame, state) {
 	f, s := p.frame.subshell().deeper(), p.state.inherited()
-	f.tested = false
+	f.tested, f.scope = false, ""
 	f.out = &output{guards: f.guards}
 	f.shown = f.shown && !child.Captured
 	if child.User != "" {
@@ -75,6 +75,7 @@ func (p *process) script(text string, child call.Child, forks bool) string {
 	if params := child.Args; len(params) > 0 {
 		s.params = &params
 	}
+	s = s.keeping(func(v variable) bool { return v.name != "IFS" }) // a shell does not take it from its environment
 	f.stored = f.stored || p.call.Loaded()
 	f, running := p.enter(f, s, text+"\x00"+s.dir+"\x00"+strings.Join(child.Args, "\x00"), forks)
 	if running > 0 {
@@ -103,7 +104,8 @@ func (e *evaluator) code(text string, f frame, s state) outcome {
 
 func (p *process) Getenv(name string) (string, bool) {
 	if v, ok := p.state.variable(name); ok && v.reach != private {
-		return strings.Join(v.values, " "), len(v.values) > 0
+		values := v.passed()
+		return strings.Join(values, " "), len(values) > 0
 	}
 	switch {
 	case p.state.cleared || p.frame.host != nil:

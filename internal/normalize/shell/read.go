@@ -27,26 +27,50 @@ func (e *evaluator) read(args []string, f frame, s state) outcome {
 	default:
 		names = []string{"MAPFILE", args[len(args)-1]}
 	}
-	lines := strings.FieldsFunc(f.stdin, func(r rune) bool { return r == '\n' || r == 0 })
-	exact := args[0] == "read" && len(names) == 1 && !parsed.Has("-a", "-n", "-N", "-u") && !word.Vague(f.stdin)
-	if !exact || len(lines) == 0 || len(lines) >= maxStates {
-		lines = []string{word.Derived(f.stdin)}
+	lines := []string{word.Derived(f.stdin)}
+	if args[0] == "read" && len(names) == 1 && !parsed.Has("-a", "-n", "-N", "-u") && f.stdin != "" && !word.Vague(f.stdin) {
+		if known := e.expansion(f, s).lines(f.stdin, parsed); len(known) < maxStates {
+			lines = known
+		}
 	}
-	result := outcome{failed: []state{s}, step: step}
+	filled := func(value string) []state {
+		each := s
+		for _, name := range names {
+			each = e.assign(f, each, name, value)
+		}
+		return []state{each}
+	}
+	// At the end of its input, read still assigns whatever was left.
+	result := outcome{failed: filled(word.Derived(f.stdin)), step: step}
 	for _, line := range lines {
-		filled := s
-		for _, name := range names {
-			filled = e.assign(f, filled, name, strings.TrimSpace(line))
-		}
-		result.ok = append(result.ok, filled)
-	}
-	if args[0] != "read" || !exact {
-		for _, name := range names {
-			s = e.assign(f, s, name, word.Derived(f.stdin))
-		}
-		result.failed = []state{s}
+		result.ok = append(result.ok, filled(line)...)
 	}
 	return result
+}
+
+// lines returns what read gives a single variable for each line of its input.
+func (x *expansion) lines(input string, parsed *argv.Args) []string {
+	delimiter := "\n"
+	if given, ok := parsed.Value("-d"); ok {
+		delimiter = (given + "\x00")[:1]
+	}
+	if word.From(input, word.Deep) { // what find prints stands for its names, however they are separated
+		input = strings.NewReplacer("\n", delimiter, "\x00", delimiter).Replace(input)
+	}
+	separators := x.separators()
+	if len(parsed.Operands) == 0 { // REPLY is not trimmed
+		separators = ""
+	}
+	lines := strings.SplitN(strings.TrimSuffix(input, delimiter), delimiter, maxStates)
+	for i, line := range lines {
+		lines[i] = strings.TrimFunc(line, func(r rune) bool {
+			return strings.ContainsRune(defaultSeparators, r) && strings.ContainsRune(separators, r)
+		})
+		if !word.Known(separators) || !parsed.Has("-r") && strings.Contains(line, `\`) || strings.TrimRight(lines[i], separators) != lines[i] {
+			lines[i] = word.Unknown
+		}
+	}
+	return lines
 }
 
 // withSecrets marks the variables that a credentials file has just set.

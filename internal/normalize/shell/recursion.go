@@ -63,17 +63,13 @@ func (e *evaluator) callFunction(called *function, args []string, f frame, s sta
 		return either([]state{s}, nothing)
 	}
 	var returned []state
-	var locals []string
-	f.returned, f.locals, f.loop = &returned, &locals, nil
+	f.returned, f.scope, f.loop = &returned, scopeAt(f.depth), nil
 	result := e.statement(called.body, f, []state{entry})
 	leave := func(states []state) []state {
 		var left []state
 		for _, each := range union(states, returned) {
 			each.params = s.params
-			for _, name := range locals {
-				each = each.restore(name, s)
-			}
-			left = union(left, []state{each})
+			left = union(left, []state{each.unshadow(f.scope)})
 		}
 		return left
 	}

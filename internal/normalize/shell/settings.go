@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/caveat-gate/caveat/internal/normalize/word"
 )
 
 func (e *evaluator) configure(name string, args []string, f frame, s state) state {
@@ -19,7 +21,7 @@ func (e *evaluator) configure(name string, args []string, f frame, s state) stat
 			n = 1
 		}
 		params := x.positional()
-		if err != nil || s.params == nil {
+		if err != nil || s.params == nil || slices.ContainsFunc(params[:min(n, len(params))], word.IsGlob) {
 			s.params = nil
 		} else if n <= len(params) {
 			params = append([]string{x.zero()}, params[n:]...)
@@ -30,7 +32,14 @@ func (e *evaluator) configure(name string, args []string, f frame, s state) stat
 			if slices.Contains(args, "-f") {
 				s = s.define(function{name: each})
 			} else if syntax.ValidName(each) {
-				s = e.assign(f, s, each)
+				if v, _ := s.variable(each); v.temporary {
+					e.trace.Partial("it unsets a variable that was set for one command")
+					v.temporary = false // what is assigned next may outlast the command
+					s = s.with(v)
+				}
+				s = e.assign(f, s, each).withhold(each)
+			} else if array, _, ok := strings.Cut(word.Unglob(each), "["); ok && syntax.ValidName(array) {
+				s = e.assign(f, s, array, word.Derived(x.lookup(array)...))
 			}
 		}
 	case "alias":
@@ -63,6 +72,9 @@ func (x *expansion) setOptions(args []string) state {
 		}
 		if strings.Contains(option, "e") || long == "errexit" {
 			s.errexit = option[0] == '-'
+		}
+		if strings.Contains(option, "f") || long == "noglob" {
+			s.noglob = option[0] == '-'
 		}
 		if strings.Contains(option, "a") || long == "allexport" {
 			s.allexport = option[0] == '-'

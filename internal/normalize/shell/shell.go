@@ -69,6 +69,8 @@ type frame struct {
 	guards, spawns int
 	// unsure is set where the statement may not run even if all before it succeeded.
 	unsure bool
+	// forked is set where the statement is evaluated once for each of several states.
+	forked bool
 	// chain numbers the && list that the statement is a member of. linked is set on the way to a member.
 	chain  int
 	linked bool
@@ -84,7 +86,8 @@ type frame struct {
 	// returned gathers the states that leave a function early.
 	returned *[]state
 	loop     *loop
-	locals   *[]string
+	// scope is that of the innermost function, or empty outside any.
+	scope string
 }
 
 // An output gathers what statements print.
@@ -207,6 +210,6 @@ func (e *evaluator) bare(f frame, s state, name string) *call.Call {
 	return &call.Call{
 		Trace: e.trace, Program: name, Name: name, Dir: s.dir, Stdin: f.stdin, StdinFiles: f.stdinFiles, Piped: f.piped,
 		Shown: f.shown, Sure: !f.unsure && !s.dead, Stored: f.stored, Absent: f.absent, User: f.user, Host: f.host,
-		Always: f.guards+f.spawns+e.escapes == 0 && !f.unsure && !s.dead, Chain: f.chain,
+		Always: f.guards+f.spawns+e.escapes == 0 && !f.unsure && !s.dead, Chain: f.chain, Forked: f.forked,
 	}
 }

@@ -66,8 +66,10 @@ func (e *evaluator) source(args []string, f frame, s state) outcome {
 	var after []state
 	for _, each := range union(result.after(), returned) {
 		each = each.restore("BASH_SOURCE", s)
-		if len(rest) > 1 {
+		if len(rest) > 1 && each.params == entry.params {
 			each.params = s.params
+		} else if len(rest) > 1 { // what set gives them stays, and what shift leaves does not
+			each.params = nil
 		}
 		if private {
 			each = e.withSecrets(each, s)

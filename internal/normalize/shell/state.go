@@ -23,6 +23,7 @@ type state struct {
 	params    *[]string
 	errexit   bool
 	allexport bool
+	noglob    bool
 	// cleared is set when the inherited environment has been dropped.
 	cleared bool
 	// arrived is set while the directory is the one in which another machine starts a command.
@@ -38,6 +39,29 @@ type variable struct {
 	values   []string
 	reach    reach
 	readonly bool
+	// withheld is set once unset or export -n has taken it out of the environment. Assigning does not put it back.
+	withheld bool
+	// temporary is set on an assignment before a command, until that command exports it.
+	temporary bool
+	// outer is the variable that a local one hides. See [state.shadow].
+	outer *variable
+}
+
+// passed returns the values that a program gets, if the variable reaches it.
+func (v variable) passed() []string {
+	switch {
+	case v.withheld:
+		return nil
+	case len(v.values) == 0 && v.outer != nil: // a local one with no value lets the other through
+		return v.outer.passed()
+	}
+	return v.values
+}
+
+// alike reports whether two variables have the same values, and reach as far.
+func (v variable) alike(other variable) bool {
+	return v.reach == other.reach && v.withheld == other.withheld && slices.Equal(v.values, other.values) &&
+		(v.reach == private || slices.Equal(v.passed(), other.passed()))
 }
 
 // A reach says how far a variable is seen.
@@ -80,7 +104,7 @@ func (s state) variable(name string) (variable, bool) {
 func (s state) with(v variable) state {
 	i, found := s.find(v.name)
 	old := s.all()
-	if found && old[i].reach == v.reach && old[i].readonly == v.readonly && slices.Equal(old[i].values, v.values) {
+	if found && old[i].alike(v) && old[i].readonly == v.readonly && old[i].outer == v.outer && old[i].temporary == v.temporary {
 		return s
 	}
 	if len(old) > maxVariables {
@@ -133,7 +157,13 @@ func (s state) define(defined function) state {
 // inherited returns the state in which a child process starts.
 func (s state) inherited() state {
 	child := s.keeping(func(v variable) bool { return v.reach != private })
-	child.errexit, child.allexport, child.params, child.functions = false, false, nil, nil
+	child.errexit, child.allexport, child.noglob, child.params, child.functions = false, false, false, nil, nil
+	for _, v := range child.all() {
+		if v.withheld || v.outer != nil || v.temporary {
+			v.values, v.outer, v.temporary = v.passed(), nil, false
+			child = child.with(v)
+		}
+	}
 	for each := s.functions; each != nil; each = each.next {
 		if each.exported && s.function(each.name) == each {
 			child = child.define(*each)
@@ -184,7 +214,8 @@ func merge(states []state) state {
 		if other.params != merged.params {
 			merged.params = nil
 		}
-		merged.errexit = merged.errexit && other.errexit
+		merged.errexit, merged.noglob = merged.errexit && other.errexit, merged.noglob && other.noglob
+		merged.allexport = merged.allexport || other.allexport
 		for each := other.functions; each != nil && other.functions != merged.functions; each = each.next {
 			if merged.function(each.name) == nil && other.function(each.name) == each {
 				merged = merged.define(*each)
@@ -193,9 +224,9 @@ func merge(states []state) state {
 		for _, v := range slices.Concat(merged.all(), other.all()) {
 			mine, _ := merged.variable(v.name)
 			theirs, _ := other.variable(v.name)
-			if !slices.Equal(mine.values, theirs.values) {
+			if !mine.alike(theirs) {
 				v.values = []string{word.Derived(slices.Concat(mine.values, theirs.values)...)}
-				v.reach = max(mine.reach, theirs.reach)
+				v.reach, v.withheld = max(mine.reach, theirs.reach), mine.withheld && theirs.withheld
 				merged = merged.with(v)
 			}
 		}

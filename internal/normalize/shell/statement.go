@@ -14,7 +14,7 @@ func (e *evaluator) list(statements []*syntax.Stmt, f frame, states []state) out
 	for _, statement := range statements {
 		next := e.statement(statement, f, result.after())
 		if _, simple := statement.Cmd.(*syntax.CallExpr); simple && !f.tested && !statement.Negated {
-			next.failed = stopOnError(next.failed)
+			next.failed = e.stopOnError(next.failed)
 		}
 		next.step = then(result.step, next.step)
 		result = next
@@ -23,13 +23,16 @@ func (e *evaluator) list(statements []*syntax.Stmt, f frame, states []state) out
 }
 
 // stopOnError ends the failed states that are under set -e.
-func stopOnError(failed []state) []state {
+func (e *evaluator) stopOnError(failed []state) []state {
 	if !slices.ContainsFunc(failed, func(s state) bool { return s.errexit }) {
 		return failed
 	}
 	stopped := slices.Clone(failed)
 	for i, s := range stopped {
-		stopped[i].dead = s.dead || s.errexit
+		if s.errexit {
+			e.exiting(s)
+			stopped[i].dead = true
+		}
 	}
 	return stopped
 }
@@ -48,12 +51,13 @@ func (e *evaluator) statement(statement *syntax.Stmt, f frame, states []state) o
 	f.linked, f.unsure = false, f.unsure || statement.Negated
 	if len(states) > 1 {
 		f.guards++ // each state prints in turn, yet only one of them is real
+		f.forked = true
 	}
 	var result outcome
-	if len(statement.Redirs) == 0 {
-		result = e.command(statement.Cmd, f, states)
+	if background {
+		result = e.untilExit(func() outcome { return e.foreground(statement, f.subshell(), states) })
 	} else {
-		result = e.each(states, func(s state) outcome { return e.redirected(statement, f, s) })
+		result = e.foreground(statement, f, states)
 	}
 	if statement.Negated {
 		result = outcome{ok: result.failed, failed: result.ok, step: wrap(action.OpNot, result.step)}
@@ -62,6 +66,13 @@ func (e *evaluator) statement(statement *syntax.Stmt, f frame, states []state) o
 		result = outcome{ok: states, step: wrap(action.OpBackground, result.step)}
 	}
 	return result
+}
+
+func (e *evaluator) foreground(statement *syntax.Stmt, f frame, states []state) outcome {
+	if len(statement.Redirs) == 0 {
+		return e.command(statement.Cmd, f, states)
+	}
+	return e.each(states, func(s state) outcome { return e.redirected(statement, f, s) })
 }
 
 func (e *evaluator) command(command syntax.Command, f frame, states []state) outcome {
@@ -119,7 +130,7 @@ func (e *evaluator) command(command syntax.Command, f frame, states []state) out
 
 // subshell returns the frame for statements that cannot leave the enclosing function or loop.
 func (f frame) subshell() frame {
-	f.returned, f.loop, f.locals = nil, nil, nil
+	f.returned, f.loop = nil, nil
 	return f
 }
 
@@ -166,13 +177,13 @@ func (e *evaluator) pipe(c *syntax.BinaryCmd, f frame, states []state) outcome {
 		reader.spawns++
 		writer := reader.gathering()
 		merges := e.merges
-		left := e.statement(c.X, writer, start)
+		left := e.untilExit(func() outcome { return e.statement(c.X, writer, start) })
 		merged, first := e.merges > merges || c.Op == syntax.PipeAll, len(e.trace.Actions)
 		reader.feed(writer.out.text.String())
 		if _, simple := c.X.Cmd.(*syntax.CallExpr); simple {
 			reader.stdinFiles = concatenated(left.step, s.dir, reader.stdin)
 		}
-		right := e.statement(c.Y, reader, start)
+		right := e.untilExit(func() outcome { return e.statement(c.Y, reader, start) })
 		e.trace.Inexact = e.trace.Inexact || merged && !observeOnly(e.trace.Actions[first:])
 		return either(start, join(action.OpPipe, left.step, right.step))
 	})

@@ -14,7 +14,9 @@ import (
 // capture evaluates a command substitution and returns its output.
 func (x *expansion) capture(statements []*syntax.Stmt) string {
 	inner := x.frame.subshell().gathering()
-	result := x.list(statements, inner, []state{x.state})
+	start := x.state
+	start.errexit = false // Bash does not pass set -e on
+	result := x.untilExit(func() outcome { return x.list(statements, inner, []state{start}) })
 	x.captures = then(x.captures, wrap(action.OpCapture, result.step))
 	return inner.out.text.String()
 }
@@ -52,6 +54,10 @@ func (x *expansion) effectsOf(node syntax.Node) {
 			return false
 		case *syntax.Word:
 			x.checkSubscript(node)
+		case *syntax.ParamExp:
+			if node.Exp != nil && node.Exp.Op <= syntax.AssignUnsetOrNull {
+				x.throughQuotes(node.Exp.Word)
+			}
 		case *syntax.UnaryArithm:
 			if node.Op == syntax.Inc || node.Op == syntax.Dec {
 				assigned(node.X)
@@ -63,6 +69,18 @@ func (x *expansion) effectsOf(node syntax.Node) {
 		}
 		return true
 	})
+}
+
+// throughQuotes judges the substitutions between single quotes in a word where those quotes may not protect them.
+func (x *expansion) throughQuotes(w *syntax.Word) {
+	if w == nil {
+		return
+	}
+	for _, part := range w.Parts {
+		if quotes, ok := part.(*syntax.SglQuoted); ok {
+			x.unprotected(quotes.Value)
+		}
+	}
 }
 
 // checkSubscript catches a[$(command)] in quotes or in a variable, which arithmetic runs.

@@ -25,7 +25,8 @@ func (x *expansion) lookup(name string) []string {
 	if n, err := strconv.Atoi(name); err == nil && n > 0 {
 		params := x.positional()
 		switch {
-		case x.state.params == nil || n > len(params) && slices.ContainsFunc(params, word.Vague):
+		case x.state.params == nil || n > len(params) && slices.ContainsFunc(params, word.Vague) ||
+			slices.ContainsFunc(params[:min(n-1, len(params))], word.IsGlob): // a glob stands for any number of them
 			return []string{word.Derived(params...)}
 		case n > len(params):
 			return nil
@@ -105,6 +106,16 @@ func (x *expansion) positional() []string {
 	return (*x.state.params)[1:]
 }
 
+// exportMark leads the name of a variable, which no script can spell, that says that another was exported before it was set.
+const exportMark = "export "
+
+// withhold takes a variable out of the environment.
+func (s state) withhold(name string) state {
+	v, _ := s.variable(name)
+	v.withheld = !v.readonly
+	return s.with(v)
+}
+
 // assign sets a shell variable.
 func (e *evaluator) assign(f frame, s state, name string, values ...string) state {
 	v, known := s.variable(name)
@@ -113,9 +124,12 @@ func (e *evaluator) assign(f frame, s state, name string, values ...string) stat
 	}
 	v.values = values
 	if s.allexport {
-		v.reach = exported
+		v.reach, v.withheld = exported, false
 	} else if !known {
 		v.reach = e.reachOf(name, f.source)
+		if _, marked := s.variable(exportMark + name); marked {
+			v.reach = exported
+		}
 	}
 	e.unspent = true
 	return e.set(s, v)
@@ -157,12 +171,12 @@ func environment(s state) []string {
 		env = append(env, "-i")
 	}
 	for _, v := range s.all() {
-		switch {
+		switch values := v.passed(); {
 		case v.reach == private:
-		case len(v.values) == 0:
+		case len(values) == 0:
 			env = append(env, v.name)
-		case !cosmetic(v.name, v.values[0]):
-			env = append(env, v.name+"="+v.values[0])
+		case !cosmetic(v.name, values[0]):
+			env = append(env, v.name+"="+values[0])
 		}
 	}
 	return env
