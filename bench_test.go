@@ -45,7 +45,7 @@ func BenchmarkExplain(b *testing.B) {
 	}
 }
 
-// BenchmarkCheck makes signed decisions from four goroutines a core, each in a session of its own.
+// BenchmarkCheck makes signed decisions on every core, each in a session of its own.
 func BenchmarkCheck(b *testing.B) {
 	commands, tools := benchmarkCommands(b), []string{"get_order", "github.list_issues", "search_docs", "stripe.refunds.create"}
 	for name, event := range map[string]func(int) caveat.Event{
@@ -60,7 +60,6 @@ func BenchmarkCheck(b *testing.B) {
 			p := gatetest.New(b)
 			var next, sessions atomic.Int64
 			b.ReportAllocs()
-			b.SetParallelism(4) // while one waits for the log, another has work
 			b.ResetTimer()
 			b.RunParallel(func(pb *testing.PB) {
 				session := fmt.Sprint(sessions.Add(1))

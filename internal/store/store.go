@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -111,7 +112,7 @@ func (s *Store) Path() string { return s.logPath }
 
 func (s *Store) locked(flags int, work func(*Tx) error) (err error) {
 	deadline := time.Now().Add(lockWait)
-	s.turn.Lock()
+	s.takeTurn()
 	defer s.turn.Unlock()
 
 	tx := &Tx{store: s}
@@ -131,6 +132,18 @@ func (s *Store) locked(flags int, work func(*Tx) error) (err error) {
 		return err
 	}
 	return work(tx)
+}
+
+// takeTurn yields for a while before it sleeps, since waking a thread takes about as long as a whole turn.
+func (s *Store) takeTurn() {
+	const tries = 1000
+	for range tries {
+		if s.turn.TryLock() {
+			return
+		}
+		runtime.Gosched()
+	}
+	s.turn.Lock()
 }
 
 // A kept file stays open from one use to the next, until the store is collected.
