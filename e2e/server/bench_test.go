@@ -215,9 +215,17 @@ func (w *workload) pages(b *testing.B, records archive.Store) {
 		{"graph_around_boundary", "/graph?question=around&node=boundary:shared+systems"},
 	} {
 		b.Run(page[0], func(b *testing.B) {
+			var times []time.Duration
 			for b.Loop() {
+				started := time.Now()
 				send(b, "GET", site+"/api/v1"+page[1], token, nil)
+				times = append(times, time.Since(started))
+				time.Sleep(2 * time.Millisecond) // a credential's rate is limited
 			}
+			slices.Sort(times)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
+			b.ReportMetric(times[len(times)-1].Seconds()*1000, "worst-ms")
 		})
 	}
 }

@@ -93,7 +93,9 @@ func (t *txn) exec(sql string, args ...any) (int64, error) {
 func (s *Store) each(ctx context.Context, sql string, args, targets []any, visit func()) error {
 	var batch pgx.Batch
 	// Compiling takes longer than any of these queries, and which index is best depends on the values.
-	batch.Queue("SELECT set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '64MB', true)")
+	// While statistics lag behind intake, the planner would start parallel workers anew for every block of a search.
+	batch.Queue(`SELECT set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '64MB', true),
+		set_config('max_parallel_workers_per_gather', '0', true)`)
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, targets, func() error { visit(); return nil })
 		return err

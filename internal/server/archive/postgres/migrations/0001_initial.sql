@@ -57,7 +57,8 @@ CREATE TABLE receipts (
     line    bytea NOT NULL,
     UNIQUE (machine, index)
 ) WITH (toast_tuple_target = 8160);
-CREATE INDEX ON receipts USING gin (terms) WITH (gin_pending_list_limit = 512);
+-- A search would read a list of pending entries again for every block.
+CREATE INDEX ON receipts USING gin (terms) WITH (fastupdate = off);
 CREATE INDEX ON receipts ((arrival >> 14), said);
 ALTER TABLE receipts ALTER terms SET STATISTICS 0;
 
