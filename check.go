@@ -58,10 +58,7 @@ func (g *Gate) checkCall(event *Event) Verdict {
 // record leaves a judged call's receipt. On an enrolled machine, heard is nil until the server has been asked.
 func (g *Gate) record(event *Event, judged Verdict, heard *ledger.Remote) Verdict {
 	v, body := judged, g.origin(event)
-	describe(body, &v)
-	if secretAt(v.workspace) >= 0 {
-		body.Workspace = g.digest(v.workspace)
-	}
+	g.describe(body, &v)
 	call := governed(event, body, &v)
 	call.Tool, call.Tracker = g.toolCall(event, &judged), g.tracker(event, &v)
 	call.Remote = heard
@@ -169,13 +166,16 @@ func (g *Gate) label(name string) string {
 	return action.Exact(name)
 }
 
-func describe(body *receipt.Body, v *Verdict) {
+func (g *Gate) describe(body *receipt.Body, v *Verdict) {
 	body.Decision, body.Rule, body.Reason, body.Fault, body.Gaps = v.Decision, v.Rule, v.Reason, v.Err != nil, v.Gaps
 	body.Depth, body.Policy, body.Profile = receipt.Inline, v.policy, v.profile
 	if v.Observes() {
 		body.Depth = receipt.Observed
 	}
 	body.Workspace, body.Destination = action.Exact(v.workspace), v.destination
+	if secretAt(v.workspace) >= 0 {
+		body.Workspace = g.digest(v.workspace)
+	}
 	if len(v.encoded) == 0 {
 		// With no act there is nothing that a lease could be bound to.
 		body.Fault = true

@@ -74,7 +74,7 @@ func (g *Gate) Witness(spans []Span) []Sighting {
 
 func (g *Gate) sighting(span *Span, v *Verdict) ledger.Sighting {
 	body := g.origin(&span.Event)
-	describe(body, v)
+	g.describe(body, v)
 	body.Depth, body.Outcome, body.Given = receipt.Observed, action.Succeeded, g.given(&span.Event)
 	if present(span.Error) {
 		body.Outcome = action.Failed

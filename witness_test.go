@@ -1,7 +1,9 @@
 package caveat_test
 
 import (
+	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -146,5 +148,15 @@ func TestCheckOnlyObservesATrace(t *testing.T) {
 	v := c.expect(action.Ask, c.mergeSpan("", 12).Event)
 	if requests, _ := c.ledger().Requests(); v.Approval != "" || len(requests) > 0 || c.body(v.Receipt).Depth != "observed" {
 		t.Errorf("a call that has happened was held: %+v", v)
+	}
+}
+
+func TestASecretInASpansWorkspaceStaysOutOfItsReceipt(t *testing.T) {
+	c := newChecked(t)
+	token := "ghp_" + strings.Repeat("a1B2c3", 6)
+	span := c.mergeSpan("1", 12)
+	span.Cwd = filepath.Join(c.Home, token)
+	if record, err := c.ledger().Find(c.sees(span, "").Receipt); err != nil || strings.Contains(string(record.Body), token) {
+		t.Errorf("got %s, %v", record.Body, err)
 	}
 }
