@@ -46,7 +46,7 @@ type Options struct {
 type Gate struct {
 	machine  workspace.Machine
 	judge    judge
-	policies policy.Loader
+	policies *policy.Loader
 	// keys returns usable keys even with an error, but they then last only as long as the gate.
 	keys func() (*keys.Keys, error)
 	// ledger is nil in a gate that is read-only.
@@ -66,9 +66,10 @@ func Open(options Options) (*Gate, error) {
 	if options.ReadOnly {
 		load = keys.Load
 	}
-	g := &Gate{machine: machine, policies: policy.Loader{
-		Organisation: policy.OrganisationDir, User: filepath.Clean(cmp.Or(options.Candidate, machine.GateDir)), State: machine.GateDir, Home: machine.Home,
-	}}
+	g := &Gate{machine: machine, policies: policy.NewLoader(machine.GateDir, machine.Home)}
+	if options.Candidate != "" {
+		g.policies.User = filepath.Clean(options.Candidate)
+	}
 	if options.Connect != nil {
 		g.server = options.Connect(machine.GateDir)
 	}

@@ -42,7 +42,7 @@ func questionOf(call *receipt.Body) (*policy.Question, error) {
 }
 
 // Policies returns what reads the gate's layers of policy, for caveat's own commands.
-func (g *Gate) Policies() *policy.Loader { return &g.policies }
+func (g *Gate) Policies() *policy.Loader { return g.policies }
 
 // Policy returns the policy that holds in an absolute directory, for caveat's own commands.
 func (b *Batch) Policy(dir string) *policy.Policy { return b.regime(b.facts.Root(dir)).Policy }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caveat-gate/caveat/internal/fleet/client"
-	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/review"
 	"github.com/caveat-gate/caveat/internal/sshkey"
 )
@@ -14,11 +13,7 @@ import (
 // atDesk makes a command's RunE out of work on the ledger that --dir and --home name.
 func (a *app) atDesk(work func(desk review.Desk, cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		gate, err := a.open()
-		if err != nil {
-			return err
-		}
-		records, err := ledger.Open(gate.Dir())
+		gate, records, err := a.openLedger()
 		if err != nil {
 			return err
 		}

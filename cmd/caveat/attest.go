@@ -3,9 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -26,15 +23,11 @@ chain through your wallet (evm). caveat verify checks each.`,
 		Example: "  caveat attest --format dsse > checkpoint.json\n  caveat attest --format rfc3161 --url https://tsa.example.com > stamped.json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			gate, err := a.open()
+			gate, records, err := a.openLedger()
 			if err != nil {
 				return err
 			}
-			records, err := ledger.Open(gate.Dir())
-			if err != nil {
-				return err
-			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilStopped(cmd)
 			defer stop()
 			clerk, schedule := attest.Clerk{Ledger: records}, attest.Schedule(gate.Dir(), gate.Home())
 			show := func(document []byte) { fmt.Fprintf(cmd.OutOrStdout(), "%s\n", document) }

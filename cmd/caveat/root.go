@@ -1,13 +1,18 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/caveat-gate/caveat"
 	"github.com/caveat-gate/caveat/internal/fleet/client"
+	"github.com/caveat-gate/caveat/internal/ledger"
 	"github.com/caveat-gate/caveat/internal/review"
 )
 
@@ -26,6 +31,21 @@ func (a *app) define(flags *pflag.FlagSet) {
 func (a *app) open() (*caveat.Gate, error) {
 	a.options.Connect = client.Connect
 	return caveat.Open(a.options)
+}
+
+// openLedger also returns the gate's records.
+func (a *app) openLedger() (*caveat.Gate, *ledger.Ledger, error) {
+	gate, err := a.open()
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := ledger.Open(gate.Dir())
+	return gate, records, err
+}
+
+// untilStopped returns a context that ends when the process is told to.
+func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 }
 
 func rootCommand() *cobra.Command {

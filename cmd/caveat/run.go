@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -43,7 +40,7 @@ func (a *app) withPlan(cmd *cobra.Command, work func(context.Context, *plan.Comm
 		}
 		debug.SetGCPercent(batchGCPercent)
 		command.In, command.Out, command.Err = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		ctx, stop := untilStopped(cmd)
 		defer stop()
 		// A second interrupt ends the process at once.
 		context.AfterFunc(ctx, stop)

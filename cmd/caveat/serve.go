@@ -2,11 +2,8 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +36,7 @@ Secrets come from the environment:
 			}
 			settings.CheckToken = os.Getenv("CAVEAT_CHECK_TOKEN")
 			settings.WebhookURL, settings.WebhookSecret = os.Getenv("CAVEAT_WEBHOOK_URL"), os.Getenv("CAVEAT_WEBHOOK_SECRET")
-			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := untilStopped(cmd)
 			defer stop()
 			return launch.Serve(ctx, settings, os.Stdin, os.Stdout, os.Stderr)
 		},

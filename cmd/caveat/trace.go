@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +59,7 @@ func receiveTraces(cmd *cobra.Command, intake *otlp.Intake, address string) erro
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilStopped(cmd)
 	defer stop()
 	cmd.PrintErrf("caveat: receiving traces at http://%s/v1/traces\n", listener.Addr())
 	defer intake.Summarize()

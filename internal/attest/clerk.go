@@ -46,7 +46,7 @@ func (c Clerk) Attest(ctx context.Context, order ledger.Order) ([]byte, error) {
 
 // Schedule returns the policy that says when to attest, as it is each time that it is asked for.
 func Schedule(dir, home string) func() *policy.Policy {
-	return (&policy.Loader{Organisation: policy.OrganisationDir, User: dir, State: dir, Home: home}).Base
+	return policy.NewLoader(dir, home).Base
 }
 
 // CatchUp retries the orders that failed, and attests by the schedule if its time has come and the log has grown.

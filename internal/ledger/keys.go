@@ -22,9 +22,6 @@ func (l *Ledger) revoked(signature receipt.Signature) bool {
 	return l.Revoked(key)
 }
 
-// Keys returns every key that has signed here, the present one last.
-func (l *Ledger) Keys() [][]byte { return l.keys.All() }
-
 func (l *Ledger) settleKeys(last store.Record) error {
 	switch last.Kind {
 	case receipt.Rotation:

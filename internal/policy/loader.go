@@ -30,6 +30,11 @@ type Loader struct {
 	layers map[string]*Layer
 }
 
+// NewLoader returns the loader of a state directory, which also holds the user's layer.
+func NewLoader(dir, home string) *Loader {
+	return &Loader{Organisation: OrganisationDir, User: dir, State: dir, Home: home}
+}
+
 // Base reads the policy that holds outside any repository.
 func (l *Loader) Base() *Policy {
 	var layers []*Layer

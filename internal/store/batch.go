@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"errors"
-	"io"
 	"sort"
 
 	"github.com/caveat-gate/caveat/receipt"
@@ -28,15 +27,15 @@ func (l *Log) From(index int64) int64 {
 // offsets has the start of each, and then where the last ends.
 func (l *Log) Batch(offset int64, size int64) (lines [][]byte, offsets []int64, err error) {
 	offsets = append(offsets, offset)
-	for line, err := range receipt.ReadLines(io.NewSectionReader(l.file, offset, l.end-offset)) {
+	for line, err := range l.Forward(offset) {
 		if errors.Is(err, receipt.ErrTorn) {
 			break
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		end := offsets[len(lines)] + int64(len(line)) + 1
-		if lines, offsets = append(lines, bytes.Clone(unpad(line))), append(offsets, end); end-offset >= size {
+		end := line.Offset + int64(len(line.Text)) + 1
+		if lines, offsets = append(lines, bytes.Clone(unpad(line.Text))), append(offsets, end); end-offset >= size {
 			break
 		}
 	}

@@ -114,9 +114,6 @@ func (s *Session) Run(ctx context.Context, plan *Plan) (result Value, err error)
 // Printed returns all that the session's plans have printed, and its label.
 func (s *Session) Printed() (string, label.Label) { return s.m.printed.String(), s.m.printedLabel }
 
-// Context returns the control context that the next plan starts in.
-func (s *Session) Context() label.Label { return s.m.pc }
-
 // Lookup returns a variable. It is None, with a label, if it has no value yet.
 func (s *Session) Lookup(name string) (Value, bool) {
 	slot, ok := s.globals[name]

@@ -57,9 +57,6 @@ func Bool(b bool) Value {
 	return Value{ref: boolean{}}
 }
 
-// List returns a list of the items, which keep their labels.
-func List(items ...Value) Value { return detached().newList(slices.Clone(items)) }
-
 func count(n int) Value { return Int(int64(n)) }
 
 func bigInt(n *big.Int) Value {

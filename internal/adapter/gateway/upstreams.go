@@ -19,8 +19,7 @@ type Flagged struct {
 
 // Upstreams returns those of the command line or, if it has none, those of the settings. It reads no repository's.
 func Upstreams(gate *caveat.Gate, flagged Flagged) ([]config.Upstream, error) {
-	loader := policy.Loader{Organisation: policy.OrganisationDir, User: gate.Dir(), State: gate.Dir(), Home: gate.Home()}
-	base := loader.Base()
+	base := policy.NewLoader(gate.Dir(), gate.Home()).Base()
 	if err := base.Broken(); err != nil {
 		return nil, err
 	}
